@@ -1,0 +1,31 @@
+"""How a user's keys, which may be integers, are spelled as the words of a vocabulary."""
+
+from numbers import Integral
+
+from nearsay.base.errors import InputError
+
+Key = str | int
+
+RESERVED = "\uffff"
+"""Unicode keeps this code point for a program's own use. It starts integers and document labels."""
+
+
+def spell(key: object) -> str:
+    if isinstance(key, str):
+        return key
+    if isinstance(key, int | Integral) and not isinstance(key, bool):
+        return f"{RESERVED}{key}"
+    raise InputError(f"A token must be a string or an integer, not {key!r:.60}.")
+
+
+def keys_of(spellings: bytes) -> list[Key]:
+    """The keys in a run of UTF-8 words, each of which is followed by a zero byte."""
+    text = spellings.decode()
+    words = text.split("\0")[:-1]
+    if RESERVED not in text:
+        return words  # type: ignore[return-value]
+    return [_key(word) if word.startswith(RESERVED) else word for word in words]
+
+
+def _key(word: str) -> Key:
+    return int(word[1:]) if word[1:].removeprefix("-").isdecimal() else word[1:]

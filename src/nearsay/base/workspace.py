@@ -1,0 +1,150 @@
+"""The threads, memory and disk that one piece of work may use."""
+
+import mmap
+import os
+import re
+import tempfile
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, TypeVar
+
+import numpy as np
+
+from nearsay.base.arrays import Array
+from nearsay.base.errors import SettingError, check_range
+from nearsay.base.progress import Progress, silent
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_SPILL_FILE_BYTES = 1 << 28
+_ALWAYS_GRANTED = 1 << 28
+
+
+class Workspace:
+    """Runs work on threads, and spills results to disk once they fill their share of memory.
+
+    ``memory`` is a count of bytes or a size such as ``"2G"``. The default is half of what the
+    machine or container has. Nothing here ever changes a result.
+    """
+
+    _held = 0  # Memory belongs to the process, so all workspaces share this count.
+    _lock = threading.RLock()
+
+    def __init__(
+        self, threads: int | None = None, memory: int | str | None = None, progress: Progress = silent
+    ) -> None:
+        self.threads = _cores() if threads is None else threads
+        check_range("threads", self.threads, 1, 4096)
+        self.memory = _machine_memory() // 2 if memory is None else _parse_size(memory)
+        self.progress = progress
+        self._reserved = self.memory * 3 // 4
+        self._spill: tuple[IO[bytes], mmap.mmap] | None = None
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """``function`` of each item, in order. Only a few items are taken ahead."""
+        items = iter(items)
+        first = list(islice(items, min(self.threads, 2)))
+        if len(first) < 2:
+            yield from map(function, chain(first, items))
+            return
+        pool = ThreadPoolExecutor(self.threads)
+        try:
+            running: deque[Future[R]] = deque()
+            for item in chain(first, items):
+                running.append(pool.submit(function, item))
+                if len(running) > 3 * self.threads:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def run(self, function: Callable[[T], R], items: Sequence[T], stage: str = "") -> list[R]:
+        """``function`` of each item, with progress reported under ``stage``."""
+        results = []
+        for result in self.map(function, items):
+            results.append(result)
+            if stage:
+                self.progress(stage, len(results), len(items))
+        return results
+
+    def reserve(self, size: int, purpose: str) -> None:
+        """Set memory aside for arrays that cannot spill, so that ``keep`` leaves room for them."""
+        if size > max(self.memory, _ALWAYS_GRANTED):
+            raise SettingError(
+                f"{purpose} needs {size / 2**30:.1f}G of memory, past the limit of "
+                f"{self.memory / 2**30:.1f}G. Raise --memory or --min-count, or lower --dim."
+            )
+        self._reserved = size + self.memory // 8
+
+    def keep(self, array: Array) -> Array:
+        """A flat array itself, or a read-only copy on disk if memory is short."""
+        with self._lock:
+            if not array.nbytes or self._held + array.nbytes <= self.memory - self._reserved:
+                self._count(array.nbytes)
+                weakref.finalize(array, self._count, -array.nbytes)
+                return array
+            if not self._spill or self._spill[0].tell() + array.nbytes > len(self._spill[1]):
+                self._spill = _spill_file(max(array.nbytes, _SPILL_FILE_BYTES))
+            file, mapping = self._spill
+            start = file.tell()
+            file.write(array.data)
+            file.flush()
+            file.seek(-array.nbytes % 64, os.SEEK_CUR)
+            return np.frombuffer(mapping, array.dtype, array.size, start)
+
+    @classmethod
+    def _count(cls, size: int) -> None:
+        with cls._lock:
+            cls._held += size
+
+
+def per_thread(make: Callable[[], T]) -> Callable[[], T]:
+    """A function that gives each thread its own ``make()``, made once."""
+    made = cache(lambda thread: make())
+    return lambda: made(threading.get_ident())
+
+
+def _spill_file(size: int) -> tuple[IO[bytes], mmap.mmap]:
+    """A temporary file with no name, which goes with its last array or with the process."""
+    file = tempfile.TemporaryFile(prefix="nearsay-")  # noqa: SIM115
+    file.truncate(size)
+    mapping = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ)
+    weakref.finalize(mapping, file.close)
+    return file, mapping
+
+
+def _parse_size(size: int | str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT]?)(?:i?B)?", str(size).strip(), re.IGNORECASE)
+    count = int(float(match[1]) * 1024 ** " KMGT".index(match[2].upper() or " ")) if match else 0
+    if count < 1 << 20:
+        raise SettingError(f"memory must be a size of at least 1M, such as 500M or 2G, not {size!r}.")
+    return count
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _machine_memory() -> int:
+    """The machine's memory, or the limit of a control group that holds this process."""
+    import psutil
+
+    limits = [psutil.virtual_memory().total]
+    if (membership := Path("/proc/self/cgroup")).exists():
+        for line in membership.read_text().splitlines():
+            group = Path(line.split(":", 2)[2].lstrip("/"))
+            for folder in (group, *group.parents):
+                for name in (f"{folder}/memory.max", f"memory/{folder}/memory.limit_in_bytes"):
+                    file = Path("/sys/fs/cgroup", name)
+                    if os.access(file, os.R_OK) and (limit := file.read_text().strip()).isdigit():
+                        limits.append(int(limit))
+    return int(min(limits))

@@ -1,0 +1,1 @@
+"""Files, formats and iterables, as blocks of UTF-8."""

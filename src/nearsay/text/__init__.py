@@ -1,0 +1,1 @@
+"""Tokens, sentences, paragraphs and vocabularies."""
