@@ -1,0 +1,119 @@
+"""What a method must provide, and what the methods with no read-out share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from nearsay.base.arrays import Array, lengths, spans
+from nearsay.base.errors import check_choice, check_range
+from nearsay.base.workspace import Workspace
+from nearsay.tally.occurrences import Accumulate, Occurrences
+from nearsay.tally.part import Part
+from nearsay.tally.rows import Layout
+from nearsay.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """A method's fields are its settings."""
+
+    name: ClassVar[str]
+    read_out_settings: ClassVar[tuple[str, ...]] = ()
+    """The settings that leave the tally as it is."""
+    exact_contexts: ClassVar[bool] = False
+    contexts_allowed: ClassVar[tuple[str, ...]] = ("window",)
+
+    dim: int = 512
+    seed: int = 0
+    context: str = "window"
+
+    def __post_init__(self) -> None:
+        check_range("seed", self.seed, 0, 2**63 - 1)
+        check_choice(f"context for {self.name}", self.context, self.contexts_allowed)
+
+    @property
+    @abstractmethod
+    def layout(self) -> Layout:
+        """The columns of the tally."""
+
+    @property
+    def costs(self) -> tuple[int, int]:
+        """The bytes that accumulating needs for each token and for each distinct word."""
+        return 16 + 24 * (self.context == "document"), 300
+
+    @abstractmethod
+    def accumulator(self, found: Occurrences, work: Workspace) -> Accumulate:
+        """A function that sums and packs the rows of a run of words."""
+
+    @abstractmethod
+    def read_out(self, part: Part, size: int, work: Workspace) -> Array:
+        """The float32 vectors of the first ``size`` words."""
+
+    @abstractmethod
+    def contexts(self, part: Part, word: int, size: int) -> dict[str, Array]:
+        """For each kind of context, how often ``word`` had each word of the tally there.
+
+        Kinds are named ``near``, ``before``, ``after``, or by an offset such as ``+1``. Estimates
+        cover only the first ``size`` words.
+        """
+
+
+@dataclass(frozen=True)
+class Superposition(Method):
+    """A method whose vector for a word is that word's row: a sum of random feature vectors."""
+
+    @abstractmethod
+    def vectors(self, sums: Array) -> Array:
+        """Rows of the tally as float32 vectors."""
+
+    @abstractmethod
+    def features(self, words: Vocabulary, part: Part) -> dict[str, Array]:
+        """For each kind of context, vectors whose dot product with a word's vector estimates a count."""
+
+    @abstractmethod
+    def records(self, words: Vocabulary, kind: str) -> Array:
+        """Whether each word leaves a trace when it stands in that kind of context."""
+
+    def _vectors_of(self, part: Part, ids: Array) -> Array:
+        sums = np.zeros((len(ids), self.layout.width), np.int64)
+        part.rows.add_to(sums, np.arange(len(ids)), ids, 1, self.layout)
+        return self.vectors(sums)
+
+    def read_out(self, part: Part, size: int, work: Workspace) -> Array:
+        work.reserve(size * self.dim * 4, f"Holding {size:,} vectors")
+        out = np.empty((size, self.dim), np.float32)
+
+        def fill(span: slice) -> None:
+            out[span] = self._vectors_of(part, np.arange(span.start, span.stop))
+
+        work.run(fill, spans(size, 512), "Vectors")
+        return out
+
+    def contexts(self, part: Part, word: int, size: int) -> dict[str, Array]:
+        """Estimates by section 4.2 of Demski et al., made from both ends of each pair.
+
+        A pair is recorded in both words' vectors. The noise of either estimate grows with the
+        length of the vector probed, so the two are weighted by their precision.
+        """
+        [own], itself = self._vectors_of(part, np.array([word])), part.words.take(np.array([word]))
+        own_features, energy = self.features(itself, part), max(float(own @ own), 1e-30)
+        found: dict[str, list[Array]] = {kind: [] for kind in own_features}
+        for span in spans(size, 2048):
+            ids = np.arange(span.start, span.stop)
+            words, others = part.words.take(ids), self._vectors_of(part, ids)
+            for kind, features in self.features(words, part).items():
+                [mirror] = own_features[_mirror(kind)]
+                mutual = self.context in ("window", "basket") and self.records(itself, kind)[0]
+                share = mutual * energy / (energy + lengths(others) ** 2)
+                estimate = (1 - share) * (features @ own) + share * (others @ mirror)
+                noise = np.sqrt((1 - share) * energy * (mirror @ mirror) / self.dim)
+                # The largest of n noise terms is about sqrt(2 ln n) deviations. Rank stands for n.
+                stands_out = estimate > noise * np.sqrt(2 * np.log(ids + 8))
+                found[kind].append(np.where(stands_out & self.records(words, kind), estimate, 0))
+        return {kind: np.concatenate(estimates) for kind, estimates in found.items()}
+
+
+def _mirror(kind: str) -> str:
+    return {"before": "after", "after": "before"}.get(kind) or kind.translate(str.maketrans("+-", "-+"))

@@ -1,0 +1,105 @@
+"""Count the words around a word's occurrences. ``spectral`` keeps the counts; ``ri`` projects them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import int64, uint64
+
+from nearsay.base.arrays import Array
+from nearsay.base.errors import check_choice, check_range
+from nearsay.base.jit import inline
+from nearsay.base.simd import prefetch
+from nearsay.tally.occurrences import BREAK_SHIFT, WORD_MASK, Occurrences
+
+WEIGHTS: dict[str, Callable[[int, int], int]] = {
+    "constant": lambda distance, window: 1,
+    "linear": lambda distance, window: window + 1 - distance,
+    "root": lambda distance, window: round(12 / math.sqrt(distance)),
+    "harmonic": lambda distance, window: max(round(12 / distance), 1),
+}
+"""How a word's weight falls with distance. A weight of up to 13 packs into a cell's first byte."""
+
+
+def window_weights(weights: str, window: int) -> tuple[int, ...]:
+    check_range("window", window, 1, 100)
+    check_choice("weights", weights, WEIGHTS)
+    return tuple(WEIGHTS[weights](distance, window) for distance in range(1, window + 1))
+
+
+@dataclass(frozen=True)
+class Plane:
+    """One kind of context: integer weights for the words ``before`` and ``after``, nearest first.
+
+    It reaches no further than the sentence, paragraph or document that ``within`` names.
+    """
+
+    name: str
+    within: int
+    before: tuple[int, ...] = ()
+    after: tuple[int, ...] = ()
+
+    @classmethod
+    def at(cls, offset: int, within: int, weight: int = 1) -> "Plane":
+        """The word at one offset."""
+        weights = (0,) * (abs(offset) - 1) + (weight,)
+        return cls(f"{offset:+}", within, weights * (offset < 0), weights * (offset > 0))
+
+    @property
+    def top_weight(self) -> int:
+        return max(self.before + self.after)
+
+    @property
+    def taps(self) -> int:
+        return sum(map(bool, self.before + self.after))
+
+
+def gather_arguments(planes: Sequence[Plane], found: Occurrences) -> tuple[Array, ...]:
+    """What ``gather`` needs to know of the planes and the text."""
+    sides = [side for plane in planes for side in (plane.before, plane.after)]
+    weights = np.zeros((len(sides), max(map(len, sides))), np.int64)
+    for row, side in zip(weights, sides, strict=True):
+        row[: len(side)] = side
+    shapes = [
+        (i * len(found.words), plane.within << BREAK_SHIFT, len(plane.before), len(plane.after))
+        for i, plane in enumerate(planes)
+    ]
+    return found.tokens, found.places, found.weights, np.array(shapes), weights
+
+
+@inline
+def gather(text: tuple[Array, ...], start: int, stop: int, sums: Array, touched: Array) -> int:
+    """Add the contexts of ``places[start:stop]`` to ``sums``. List and count the columns touched."""
+    tokens, places, repeats, shapes, weights = text
+    count = 0
+    for i in range(start, stop):
+        ahead = int64(places[uint64(min(i + 12, len(places) - 1))])
+        prefetch(tokens, ahead - 12)
+        prefetch(tokens, ahead)
+        prefetch(tokens, ahead + 12)
+        place = int64(places[uint64(i)])
+        times, planes = 1, range(len(shapes))
+        if len(repeats):  # An observation's item looks forward, in plane 0, and its context back.
+            times, side = repeats[(place - 1) >> 1], (place - 1) & 1
+            planes = range(side, min(side + 1, len(shapes)))
+        for plane in planes:
+            base, edge = shapes[plane, 0], shapes[plane, 1]
+            for step in range(shapes[plane, 2]):
+                token = tokens[uint64(place - 1 - step)]
+                if token >= edge:
+                    break
+                column = uint64(base + (token & WORD_MASK))
+                weight = weights[2 * plane, step]
+                touched[uint64(count)] = column
+                count += (sums[column] == 0) & (weight != 0)
+                sums[column] += weight * times
+            for step in range(shapes[plane, 3]):
+                if tokens[uint64(place + step)] >= edge:
+                    break
+                column = uint64(base + (tokens[uint64(place + 1 + step)] & WORD_MASK))
+                weight = weights[2 * plane + 1, step]
+                touched[uint64(count)] = column
+                count += (sums[column] == 0) & (weight != 0)
+                sums[column] += weight * times
+    return count

@@ -1,0 +1,78 @@
+"""The default method: exact counts of contexts, reweighted and projected at read-out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nearsay.base.arrays import Array
+from nearsay.base.errors import check_choice, check_range
+from nearsay.base.workspace import Workspace
+from nearsay.methods.contexts import BASKET, CONTEXTS, LABELS
+from nearsay.methods.method import Method
+from nearsay.methods.planes import Plane, window_weights
+from nearsay.methods.spectral.counts import counter, unpack_plane
+from nearsay.methods.spectral.read_out import read_out
+from nearsay.tally.occurrences import Accumulate, Occurrences
+from nearsay.tally.part import Part
+from nearsay.tally.rows import Layout
+from nearsay.text.tokens import PARAGRAPH, SENTENCE
+
+
+@dataclass(frozen=True)
+class Spectral(Method):
+    """
+    Attributes:
+        window: How many words on each side, inside the paragraph, are near a word.
+        weights: How a word's weight falls with distance: ``constant``, ``linear``, ``root`` or ``harmonic``.
+        ngrams: Whether spelling counts. By default it does for text, and not for ready-made tokens.
+    """
+
+    name = "spectral"
+    read_out_settings = ("dim", "seed", "ngrams")
+    exact_contexts = True
+    contexts_allowed = CONTEXTS
+
+    dim: int = 300
+    window: int = 15
+    weights: str = "root"
+    ngrams: bool | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("dim", self.dim, 1, 4096)
+        check_choice("ngrams", self.ngrams, (True, False, None))
+        window_weights(self.weights, self.window)
+
+    @cached_property
+    def planes(self) -> tuple[Plane, ...]:
+        if self.context != "window":
+            return BASKET if self.context == "basket" else LABELS
+        weights = window_weights(self.weights, self.window)
+        return Plane("near", PARAGRAPH, weights, weights), Plane.at(-1, SENTENCE), Plane.at(1, SENTENCE)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(planes=len(self.planes))
+
+    def accumulator(self, found: Occurrences, work: Workspace) -> Accumulate:
+        return counter(self.planes, found)
+
+    def read_out(self, part: Part, size: int, work: Workspace) -> Array:
+        return read_out(part, size, self.planes, self.dim, self.seed, bool(self.ngrams), work)
+
+    def contexts(self, part: Part, word: int, size: int) -> dict[str, Array]:
+        sums = np.zeros((1, self.layout.columns(len(part.words))), np.int64)
+        part.rows.add_to(sums, np.array([0]), np.array([word]), 1, self.layout)
+        rows = sums.reshape(len(self.planes), -1)
+        return {plane.name: row / plane.top_weight for plane, row in zip(self.planes, rows, strict=True)}
+
+    def matrix(self, part: Part, rows: Array, position: str) -> Any:
+        """Some rows of one plane, as a SciPy array with a column for each word of the tally."""
+        from scipy.sparse import csr_array
+
+        plane = [plane.name for plane in self.planes].index(position)
+        return csr_array(
+            unpack_plane(*part.rows.take(rows), plane, len(part.words)), (len(rows), len(part.words))
+        )

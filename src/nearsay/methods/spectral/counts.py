@@ -1,0 +1,73 @@
+"""The tally of ``spectral``: exact counts of contexts, which is Random Indexing with unary index vectors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import int64
+
+from nearsay.base.arrays import Array
+from nearsay.base.jit import kernel
+from nearsay.base.workspace import per_thread
+from nearsay.methods.planes import Plane, gather, gather_arguments
+from nearsay.tally.cells import mark, read_cell, sparse_scratch, write_sparse
+from nearsay.tally.occurrences import Accumulate, Occurrences
+from nearsay.tally.rows import Band, Layout, trim
+
+
+@kernel
+def _count(
+    text: tuple[Array, ...],
+    starts: Array,
+    sums: Array,
+    marks: Array,
+    touched: Array,
+    out: Array,
+    sizes: Array,
+) -> None:
+    end = 0
+    for row in range(len(sizes)):
+        for i in range(gather(text, starts[row], starts[row + 1], sums, touched)):
+            mark(marks, int64(touched[i]))
+        start, end = end, write_sparse(sums, marks, out, end)
+        sizes[row] = end - start
+
+
+def counter(planes: Sequence[Plane], found: Occurrences) -> Accumulate:
+    layout, text = Layout(planes=len(planes)), gather_arguments(planes, found)
+    columns, taps = layout.columns(len(found.words)), sum(plane.taps for plane in planes)
+    scratch = per_thread(lambda: (*sparse_scratch(columns), np.empty(columns + 1, np.uint32)))
+
+    def accumulate(first: int, starts: Array) -> Band:
+        out = layout.room(np.diff(starts) * taps, len(found.words))
+        sizes = np.empty(len(starts) - 1, np.int64)
+        _count(text, starts, *scratch(), out, sizes)
+        return trim(out, sizes)
+
+    return accumulate
+
+
+@kernel
+def _unpack_plane(
+    data: Array, offsets: Array, first: int, words: int, values: Array, columns: Array, ends: Array
+) -> None:
+    count = 0
+    for row in range(len(offsets) - 1):
+        at, column = offsets[row], -first - 1
+        while at < offsets[row + 1]:
+            skipped, value, at = read_cell(data, at)
+            column += skipped + 1
+            if 0 <= column < words:
+                values[count], columns[count] = value, column
+                count += 1
+        ends[row + 1] = count
+
+
+def unpack_plane(data: Array, offsets: Array, plane: int, words: int) -> tuple[Array, Array, Array]:
+    """One plane of some packed rows, as the three arrays of the CSR format."""
+    values, columns, ends = (
+        np.empty(len(data), np.int64),
+        np.empty(len(data), np.int32),
+        np.zeros_like(offsets),
+    )
+    _unpack_plane(data, offsets, plane * words, words, values, columns, ends)
+    return values[: ends[-1]], columns[: ends[-1]], ends

@@ -1,0 +1,110 @@
+"""How a row of integers is packed into bytes. Equal rows give equal bytes.
+
+A dense row is one byte for the width of its numbers (1, 2, 4 or 8), then the numbers.
+
+A sparse row is its non-zero cells in column order. A cell starts with 1, 2, 3 or 6 bytes that
+hold, from the lowest bit: two bits for that length, a four-bit code, and the count of columns
+skipped. Codes 0 to 12 are the values 1 to 13. After codes 13, 14 and 15 the value follows, signed,
+in 1, 3 or 8 bytes. All numbers are little-endian.
+"""
+
+import numpy as np
+from numba import int8, int64, uint64
+
+from nearsay.base.arrays import Array
+from nearsay.base.jit import inline
+from nearsay.base.simd import lowest_bit, peek, poke
+
+MAX_CELL_BYTES = 14
+
+
+@inline
+def write_cell(out: Array, at: int, skipped: int, value: int) -> int:
+    size = int64(skipped >= 1 << 2) + int64(skipped >= 1 << 10) + int64(skipped >= 1 << 18)
+    magnitude = value ^ (value >> 63)
+    escape = 13 + int64(magnitude >= 1 << 7) + int64(magnitude >= 1 << 23)
+    code = value - 1 if uint64(value - 1) < uint64(13) else escape
+    poke(out, at, size | code << 2 | skipped << 6)
+    at += 0x6321 >> 4 * size & 15
+    poke(out, at, value)
+    return at + (0x831 << 52 >> 4 * code & 15)
+
+
+@inline
+def read_cell(data: Array, at: int) -> tuple[int, int, int]:
+    """The columns skipped, the value, and where the next cell starts."""
+    head = int64(peek(data, at))
+    size, code = 0x6321 >> 4 * (head & 3) & 15, head >> 2 & 15
+    more = int64(uint64(0x831 << 52) >> uint64(4 * code)) & 15
+    spare = -8 * more & 63
+    escaped = int64(peek(data, at + size)) << spare >> spare
+    return (head & ((1 << 8 * size) - 1)) >> 6, escaped if more else code + 1, at + size + more
+
+
+def sparse_scratch(columns: int) -> tuple[Array, Array]:
+    """A row to add into: its sums, and three levels of bits that mark the columns touched.
+
+    Each bit of a level stands for 64 bits of the level below, so a row is written out in column
+    order at a cost that follows its cells and not its width.
+    """
+    return np.zeros(columns, np.int64), np.zeros((3, columns // 64 + 1), np.uint64)
+
+
+@inline
+def mark(marks: Array, column: int) -> None:
+    for level in range(3):
+        marks[level, uint64(column >> 6 * level + 6)] |= uint64(1) << uint64(column >> 6 * level & 63)
+
+
+@inline
+def write_sparse(sums: Array, marks: Array, out: Array, at: int) -> int:
+    """Pack the marked cells at ``out[at]`` and clear the scratch row. Returns the end."""
+    following = 0
+    for top in range((len(sums) >> 18) + 1):
+        upper, marks[2, top] = marks[2, top], 0
+        while upper:
+            middle = top << 6 | lowest_bit(upper)
+            upper &= upper - uint64(1)
+            inner, marks[1, uint64(middle)] = marks[1, uint64(middle)], 0
+            while inner:
+                bottom = middle << 6 | lowest_bit(inner)
+                inner &= inner - uint64(1)
+                bits, marks[0, uint64(bottom)] = marks[0, uint64(bottom)], 0
+                while bits:
+                    column = bottom << 6 | lowest_bit(bits)
+                    bits &= bits - uint64(1)
+                    value, sums[uint64(column)] = sums[uint64(column)], 0
+                    if value:
+                        at = write_cell(out, at, column - following, value)
+                        following = column + 1
+    return at
+
+
+@inline
+def write_dense(sums: Array, count: int, out: Array, at: int) -> int:
+    """Pack ``sums[:count]`` at ``out[at]``. Returns the end."""
+    bits = 0
+    for i in range(count):
+        bits |= sums[i] ^ (sums[i] >> 63)
+    width = 1 if bits < 1 << 7 else 2 if bits < 1 << 15 else 4 if bits < 1 << 31 else 8
+    out[at] = width
+    if width == 1:  # Most words are rare, so this loop is the one to vectorise.
+        for i in range(count):
+            out[uint64(at + 1 + i)] = sums[i]
+    else:
+        for i in range(count):
+            poke(out, at + 1 + i * width, sums[i])
+    return at + 1 + count * width
+
+
+@inline
+def add_dense(data: Array, at: int, sign: int, sums: Array) -> None:
+    """Add or subtract the dense row at ``data[at]``."""
+    width = int64(data[at])
+    if width == 1:
+        for i in range(len(sums)):
+            sums[i] += sign * int8(data[uint64(at + 1 + i)])
+    else:
+        spare = 64 - 8 * width
+        for i in range(len(sums)):
+            sums[i] += sign * (int64(peek(data, at + 1 + i * width)) << spare >> spare)

@@ -1,0 +1,121 @@
+"""An index from each word to its places in a batch.
+
+Methods accumulate one word at a time through this index. The row being summed then stays in the
+nearest cache, each thread owns the rows that it writes, and a row is packed as soon as it is done.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numba import uint32, uint64
+
+from nearsay.base.arrays import Array, offsets_of, spans, spans_by_cost
+from nearsay.base.jit import kernel
+from nearsay.base.simd import prefetch
+from nearsay.base.workspace import Workspace
+from nearsay.tally.addition import add_pieces
+from nearsay.tally.part import canonical_order
+from nearsay.tally.rows import Band, Layout, Rows
+from nearsay.text.batch import Batch
+from nearsay.text.tokens import DOCUMENT
+from nearsay.text.vocabulary import Vocabulary
+
+BREAK_SHIFT = 30
+WORD_MASK = (1 << BREAK_SHIFT) - 1
+
+Accumulate = Callable[[int, Array], Band]
+"""Given a first word and ``starts`` for it and some that follow, sums and packs their rows."""
+
+_BAND_TOKENS = 1 << 18
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    """Word ``w`` stands at ``places[starts[w] : starts[w + 1]]`` in ``tokens``.
+
+    A token is a word's id, with what ends after it in the top two bits. ``tokens[0]`` only marks
+    the start, so a token's place is its index in the batch plus one.
+    """
+
+    words: Vocabulary
+    counts: Array
+    uses: Array
+    tokens: Array
+    places: Array
+    starts: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, batch: Batch, work: Workspace) -> "Occurrences":
+        size = len(batch.ids)
+        slices = spans(size, max(-(-size // min(work.threads, 16)), _BAND_TOKENS))
+        seen = np.zeros((len(slices), len(batch.words)), np.int32)
+        work.run(lambda i: _count(batch.ids[slices[i]], seen[i]), range(len(slices)))
+        counts = uses = totals = seen.sum(axis=0, dtype=np.int64)
+        if len(batch.weights):  # Observations: each item is followed by its context.
+            counts, uses = np.zeros_like(totals), np.zeros_like(totals)
+            np.add.at(counts, batch.ids[::2], batch.weights)
+            np.add.at(uses, batch.ids, batch.weights.repeat(2))
+        order = canonical_order(batch.words, counts, uses)
+        starts = offsets_of(totals[order])
+        ranks, firsts = np.zeros(len(totals), np.uint32), np.zeros(len(totals), np.int32)
+        ranks[order], firsts[order] = np.arange(len(order)), starts[:-1]
+        for row in seen:
+            row[:], firsts = firsts, firsts + row
+        tokens, places = np.empty(size + 1, np.uint32), np.empty(size, np.uint32)
+        tokens[0] = DOCUMENT << BREAK_SHIFT
+
+        def fill(i: int) -> None:
+            _index(batch.ids, batch.breaks, slices[i].start, slices[i].stop, ranks, seen[i], tokens, places)
+
+        work.run(fill, range(len(slices)))
+        return cls(batch.words.take(order), counts[order], uses[order], tokens, places, starts, batch.weights)
+
+    def rows(self, accumulate: Accumulate, layout: Layout, work: Workspace) -> Rows:
+        """Every word's row."""
+        # A word too frequent for one thread's share is summed in pieces, which are then added.
+        share = max(len(self.places) // (2 * work.threads), _BAND_TOKENS)
+        heavy = int(np.argmax(np.append(np.diff(self.starts), 0) <= share))
+        pieces = [
+            (word, np.array([start, min(start + share, self.starts[word + 1])]))
+            for word in range(heavy)
+            for start in range(self.starts[word], self.starts[word + 1], share)
+        ]
+        done = work.run(lambda piece: accumulate(*piece), pieces)
+        owners = np.array([word for word, _ in pieces], np.int64)
+        bands = [add_pieces(Rows(done), owners, layout, len(self.words))] if heavy else []
+
+        def band(span: slice) -> Band:
+            first, last = heavy + span.start, heavy + span.stop
+            data, sizes = accumulate(first, self.starts[first : last + 1])
+            return work.keep(data), sizes
+
+        row_cost = 4 + layout.width // 16 * layout.dense
+        costs = self.starts[heavy:] + row_cost * np.arange(len(self.starts) - heavy)
+        return Rows(bands + work.run(band, spans_by_cost(costs, _BAND_TOKENS), "Counting"))
+
+
+@kernel
+def _count(ids: Array, counts: Array) -> None:
+    for i in range(len(ids)):
+        counts[uint64(ids[i])] += 1
+
+
+@kernel
+def _index(
+    ids: Array,
+    breaks: Array,
+    start: int,
+    stop: int,
+    ranks: Array,
+    cursors: Array,
+    tokens: Array,
+    places: Array,
+) -> None:
+    for i in range(start, stop):
+        prefetch(places, cursors[uint64(ids[uint64(min(i + 16, stop - 1))])])
+        word = uint64(ids[uint64(i)])
+        tokens[uint64(i + 1)] = ranks[word] | uint32(breaks[uint64(i)]) << BREAK_SHIFT
+        places[uint64(cursors[word])] = i + 1
+        cursors[word] += 1
