@@ -1,0 +1,69 @@
+"""The functions that make and open models."""
+
+import sys
+from contextlib import AbstractContextManager
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nearsay.base.output import PathLike
+from nearsay.corpus.options import Reading
+from nearsay.model.snapshot import Snapshot
+from nearsay.vectors.keyed import Vectors
+
+if TYPE_CHECKING:  # These load Numba, which a query does without.
+    from nearsay.corpus.source import Source
+    from nearsay.model.model import Model
+
+
+def _with_progress(options: dict[str, Any]) -> dict[str, Any]:
+    """In a notebook, progress shows unless the caller says otherwise."""
+    if "ipykernel" not in sys.modules:
+        return options
+    from nearsay.cli.progress import NotebookBars
+
+    return {"progress": NotebookBars()} | options
+
+
+def train(source: "Source", method: str = "spectral", *, cluster: Any = None, **options: Any) -> "Model":
+    """Learn a model from text, in one pass.
+
+    Args:
+        source: A file, folder, glob or URL; a list of ``Path``; or any iterable of documents, each
+            a string or a list of tokens.
+        method: ``spectral``, ``dvrs``, ``ri`` or ``beagle``.
+        cluster: A Dask scheduler's address, or a ``distributed.Client``.
+        options: The arguments of ``Model``, such as ``dim`` and ``threads``, and the fields of
+            ``Reading``, such as ``field`` and ``encoding``.
+    """
+    from nearsay.model.model import Model
+
+    reading = {field.name: options.pop(field.name) for field in fields(Reading) if field.name in options}
+    model = Model(method, **_with_progress(options))
+    model.update(source, cluster=cluster, **reading)
+    model.check_learned()
+    return model
+
+
+def load(path: PathLike, **options: Any) -> "Model":
+    """Open a saved model. It takes ``threads``, ``memory``, ``progress`` and ``tokenizer``."""
+    from nearsay.model.model import Model
+
+    return Model.load(path, **_with_progress(options))
+
+
+def edit(path: PathLike, **options: Any) -> "AbstractContextManager[Model]":
+    """``with nearsay.edit(path) as model:`` loads it, keeps other writers waiting, and saves it."""
+    from nearsay.model.model import Model
+
+    return Model.edit(path, **_with_progress(options))
+
+
+def load_vectors(path: PathLike) -> Vectors:
+    """Open only the vectors: of a saved model, or of a word2vec, GloVe or fastText ``.vec`` file."""
+    if Path(path).is_dir() or (Path(path).suffix == ".nearsay" and not Path(path).exists()):
+        snapshot = Snapshot(path)
+        return Vectors.of(snapshot.table(), snapshot.origin()) if snapshot.has_vectors else load(path).vectors
+    from nearsay.vectors.readers import read
+
+    return read(path)

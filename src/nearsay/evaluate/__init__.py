@@ -1,0 +1,1 @@
+"""Scores on analogies, word pairs and multiple choice, and the theory of random projection."""

@@ -1,0 +1,65 @@
+"""From blocks of text to a tally, on this machine's threads."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearsay.base.workspace import Workspace
+from nearsay.corpus.block import Block
+from nearsay.methods.contexts import observe_documents
+from nearsay.model.settings import Settings
+from nearsay.tally.ledger import Ledger, hash_units
+from nearsay.tally.occurrences import Occurrences
+from nearsay.tally.part import Part
+from nearsay.tally.tally import Tally, check_total
+from nearsay.text.batch import Batch, batches
+from nearsay.text.custom import Tokenizer, apply_tokenizer
+from nearsay.text.phrases import join_phrases
+from nearsay.text.stream import token_stream
+
+
+@dataclass(frozen=True)
+class Job:
+    """What turns text into a tally. ``check`` refuses text that would be misread."""
+
+    settings: Settings
+    tokenizer: Tokenizer | None
+    check: bool
+
+    def tally(self, blocks: Iterable[Block], work: Workspace) -> tuple[Tally, bool]:
+        """The tally of some blocks, and whether any of them came as ready-made tokens."""
+        settings, shapes = self.settings, set()
+
+        def prepared() -> Iterator[Block]:
+            for block in blocks:
+                shapes.add(block.shape)
+                # On this thread, since a user's tokeniser may not be safe on several.
+                yield apply_tokenizer(block, self.tokenizer) if self.tokenizer else block
+
+        stream = token_stream(prepared(), settings.text, work, self.check)
+        tally = Tally(settings.method.layout)
+        for batch in batches(stream, settings.text, settings.unit, work.memory // 3, *settings.method.costs):
+            found, ledger = self._index(batch, work)
+            del batch
+            rows = found.rows(settings.method.accumulator(found, work), tally.layout, work)
+            tally = tally.plus(
+                Tally(tally.layout, (Part(found.words, found.counts, found.uses, rows, ledger),)), work
+            )
+            del found
+        return tally, "tokens" in shapes
+
+    def _index(self, batch: Batch, work: Workspace) -> tuple[Occurrences, Ledger]:
+        context = self.settings.method.context
+        batch = join_phrases(batch, self.settings.text)
+        bounds = batch.bounds(self.settings.unit)
+        hashes = hash_units(batch, bounds, ordered=context in ("window", "observations"))
+        ones = np.ones(len(hashes), np.int64)
+        if context == "observations":
+            check_total(batch.weights.sum(dtype=np.float64))
+            ledger = Ledger.of(hashes, batch.weights, ones)
+        else:
+            ledger = Ledger.of(hashes, ones, np.diff(bounds))
+        if context == "document":
+            batch = observe_documents(batch, bounds, hashes)
+        return Occurrences.of(batch, work), ledger

@@ -1,0 +1,1 @@
+"""Word vectors: search, analogy, import and export. Importing this loads NumPy and no more."""
