@@ -1,0 +1,5 @@
+import sys
+
+from nearsay.cli import main
+
+sys.exit(main())

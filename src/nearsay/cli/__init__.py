@@ -1,0 +1,90 @@
+"""The command line. Each command is a module with ``configure(parser)`` and ``run(args)``.
+
+It uses argparse and imports only the command asked for, because start-up is most of a query's time.
+"""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from nearsay import __version__
+from nearsay.base.errors import NearsayError
+from nearsay.cli.display import say
+
+COMMANDS = {
+    "demo": "train on text that comes with Python, and show what was learned",
+    "train": "learn a model from text",
+    "update": "add text to a model",
+    "forget": "take text out of a model",
+    "merge": "add models together",
+    "refresh": "read a model's vectors out again, perhaps at another dim or min-count",
+    "info": "describe a model, and check its files",
+    "similar": "list the words nearest to some words",
+    "analogy": "A is to B as C is to what?",
+    "explain": "show the contexts that make two words similar",
+    "fill": 'list the words that fit a pattern such as "martin luther ?"',
+    "evaluate": "score vectors on analogies, word pairs or multiple choice",
+    "export": "write vectors for other tools",
+    "phrases": "find multi-word terms in text",
+    "synonyms": "list mutual near neighbours, for a search engine",
+    "drift": "rank the words whose use changed between two models",
+    "plot": "draw a map of words as an HTML page",
+    "lexicon": "find translations in line-aligned text",
+    "theory": "work out the dimension that a vocabulary needs",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}. See: {self.prog} --help\n")
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="nearsay", description="Word vectors from your own text, in one pass.")
+    parser.add_argument("--version", action="version", version=f"nearsay {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:])
+        if name in arguments[:1]:
+            module = importlib.import_module(f"nearsay.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+            return command.parse_intermixed_args(arguments[1:])
+    return parser.parse_args(arguments or ["--help"])
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    log, notices = logging.getLogger("nearsay"), _Notices()
+    log.setLevel(logging.INFO)
+    log.addHandler(notices)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: say(f"warning: {message}")  # type: ignore[assignment]
+            args = _parse(sys.argv[1:] if arguments is None else arguments)
+            args.run(args)
+            sys.stdout.flush()
+    except BrokenPipeError:  # As in: nearsay synonyms model | head
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (NearsayError, OSError, UnicodeError) as error:
+        say(f"error: {error}")
+        return 1
+    except MemoryError:
+        say("error: Out of memory. Set --memory to less than is free.")
+        return 1
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        return 130
+    finally:
+        log.removeHandler(notices)
+    return 0

@@ -1,0 +1,123 @@
+"""Options that several commands share. One that the user leaves out is left to the library's default."""
+
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from nearsay.base.keys import Key
+from nearsay.corpus.options import COMPRESSIONS, FORMATS, Reading
+
+if TYPE_CHECKING:
+    from nearsay.vectors.keyed import Vectors
+
+READING = tuple(field.name for field in fields(Reading))
+RESOURCES = ("threads", "memory")
+TEXT = ("tokenizer", "lowercase", "lemmatize")
+READ_OUT = ("dim", "min_count", "seed", "ngrams")
+
+
+def given(args: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names if hasattr(args, name)}
+
+
+def add_inputs(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="a file, folder, glob or URL, or - for standard input"
+    )
+    add = parser.add_argument_group("reading files", argument_default=SUPPRESS).add_argument
+    add("--format", choices=FORMATS, help="default: by the file's name")
+    add("--compression", choices=COMPRESSIONS, help="default: by the file's name")
+    add("--field", metavar="NAME", help="the field of each record that holds its text (default: text)")
+    add("--encoding", metavar="NAME", help="default: utf-8")
+    add(
+        "--wrapped",
+        action=BooleanOptionalAction,
+        help="lines are hard-wrapped, and an empty line ends a paragraph",
+    )
+
+
+def inputs(args: Namespace) -> list[Any]:
+    from nearsay.corpus.source import Location
+
+    return list(map(Location, args.inputs))
+
+
+def add_text(parser: ArgumentParser) -> Any:
+    group = parser.add_argument_group("finding words", argument_default=SUPPRESS)
+    group.add_argument(
+        "--tokenizer",
+        choices=("words", "spaces", "characters"),
+        help="Unicode words (default); ready-made tokens between spaces; or single characters for Chinese and the like",
+    )
+    group.add_argument("--lowercase", action=BooleanOptionalAction, help="default: on")
+    group.add_argument(
+        "--lemmatize", metavar="LANGUAGE", help="use dictionary forms, for a language such as en"
+    )
+    return group
+
+
+def add_read_out(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("vectors", argument_default=SUPPRESS).add_argument
+    add(
+        "--dim", type=int, metavar="N", help="default: 300 for spectral, 512 for dvrs and beagle, 1024 for ri"
+    )
+    add(
+        "--min-count", type=int, metavar="N", help="give a vector to words that occur this often (default: 5)"
+    )
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add(
+        "--ngrams",
+        action=BooleanOptionalAction,
+        help="spectral: use spelling too (default: on for text, off for ids)",
+    )
+
+
+def add_resources(parser: ArgumentParser, cluster: bool = False, defer: bool = True) -> None:
+    add = parser.add_argument_group("running").add_argument
+    add("--threads", type=int, metavar="N", default=SUPPRESS, help="default: all cores")
+    add(
+        "--memory",
+        metavar="SIZE",
+        default=SUPPRESS,
+        help="spill to disk past this, such as 2G (default: half of all)",
+    )
+    if cluster:
+        add("--cluster", metavar="ADDRESS", help="count on the Dask cluster with this scheduler")
+    if defer:
+        add(
+            "--no-vectors",
+            dest="vectors",
+            action="store_false",
+            help="save only the tally; nearsay refresh adds vectors",
+        )
+    add_json(parser)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_vectors(parser: ArgumentParser, name: str = "model") -> None:
+    parser.add_argument(name, metavar=name.upper(), help="a model, or a word2vec, GloVe or .vec file")
+
+
+def add_top(parser: ArgumentParser, default: int) -> None:
+    parser.add_argument(
+        "--top", type=positive, default=default, metavar="N", help=f"how many to list (default: {default})"
+    )
+
+
+def add_force(parser: ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="write over a file of some other kind")
+
+
+def positive(text: str) -> int:
+    if (number := int(text)) < 1:
+        raise ValueError(text)
+    return number
+
+
+def key(vectors: "Vectors", word: str) -> Key:
+    """A word as typed, or the integer item that it spells."""
+    is_item = word.removeprefix("-").isdecimal() and word not in vectors and vectors.table.has_integer_keys
+    return int(word) if is_item else word

@@ -1,0 +1,25 @@
+from argparse import ArgumentParser, Namespace
+
+import nearsay
+from nearsay.cli import options
+from nearsay.cli.display import say
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_vectors(parser)
+    parser.add_argument(
+        "words", nargs="*", metavar="WORD", help="map the words around these (default: the most frequent)"
+    )
+    parser.add_argument("-o", "--output", default="plot.html", metavar="FILE", help="default: plot.html")
+    parser.add_argument(
+        "--top", type=int, metavar="N", help="how many words to map (default: 150 around words, else 500)"
+    )
+    parser.add_argument("--drift", metavar="OLD", help="show how words moved from this older model")
+    options.add_force(parser)
+
+
+def run(args: Namespace) -> None:
+    vectors, old = nearsay.load_vectors(args.model), nearsay.load_vectors(args.drift) if args.drift else None
+    words = [options.key(vectors, word) for word in args.words]
+    nearsay.plot(vectors, args.output, words, top=args.top, old=old, force=args.force)
+    say(f"Wrote {args.output}. Open it in a browser.")

@@ -1,0 +1,152 @@
+"""Read a model back: the contexts of a word, exact for ``spectral`` and estimated for the others."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nearsay.base.arrays import Array
+from nearsay.base.errors import InputError, SettingError, check_choice, check_range
+from nearsay.base.keys import Key, keys_of, spell
+from nearsay.methods.spectral import Spectral
+from nearsay.model.model import Model
+from nearsay.text.vocabulary import Vocabulary
+from nearsay.vectors.search import best
+
+
+@dataclass(frozen=True)
+class Count:
+    value: float
+    exact: bool
+
+
+@dataclass(frozen=True)
+class SharedContext:
+    """A context of two words, how often each had it, and its share of what they have in common."""
+
+    context: Key
+    position: str
+    first: float
+    second: float
+    share: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    similarity: float
+    exact: bool
+    contexts: list[SharedContext]
+
+
+@dataclass(frozen=True)
+class Fillers:
+    exact: bool
+    words: list[tuple[Key, float]]
+
+
+def _row(model: Model, key: Key) -> int:
+    """Where a word or a context's label stands in the tally, however rare it is."""
+    vectors = model.vectors
+    rows = model.part.words.find(
+        Vocabulary.of([spell(each).replace("\0", " ") for each in vectors.spellings(key)])
+    )
+    if rows.max() < 0:
+        raise vectors.unknown(key)
+    return int(rows[rows >= 0][0])
+
+
+def _contexts(model: Model, key: Key, also: int = 0) -> dict[str, Array]:
+    part, method = model.part, model.settings.method
+    labelled = method.context in ("document", "observations")
+    size = len(part.words) if labelled else max(part.reaching(model.settings.min_count), also + 1)
+    return method.contexts(part, _row(model, key), size)
+
+
+def _keys(model: Model, rows: Array) -> list[Key]:
+    return keys_of(model.part.words.take(rows).to_bytes().tobytes())
+
+
+def _at(contexts: dict[str, Array], offset: int | None) -> Array | None:
+    if offset is None:
+        return contexts["near"] if "near" in contexts else sum(contexts.values())  # type: ignore[return-value]
+    return contexts.get(f"{offset:+}")
+
+
+def cooccurrence(model: Model, word: Key, context: Key, offset: int | None = None) -> Count:
+    """How often ``context`` stood near ``word``, or exactly ``offset`` places after it.
+
+    Within a weighted window, a word counts 1 when adjacent and less when further away.
+    """
+    row = _row(model, context)
+    contexts = _contexts(model, word, also=row)
+    if (counts := _at(contexts, offset)) is None:
+        raise SettingError(f"This model does not record offset {offset}. It records: {', '.join(contexts)}.")
+    return Count(float(counts[row]), model.settings.method.exact_contexts)
+
+
+def fill_in(model: Model, pattern: str, topn: int = 10) -> Fillers:
+    """The words that fit the ``?`` in a pattern such as ``"martin luther ?"``.
+
+    A model holds pairs, so a word's score is the least of its counts with each word of the pattern
+    that is in reach: the most often that the whole pattern can have occurred.
+    """
+    check_range("topn", topn, 1, 2**31)
+    words = pattern.split()
+    if words.count("?") != 1 or len(words) < 2:
+        raise InputError(
+            f'A pattern is words and one "?" with spaces between, such as "martin luther ?", not "{pattern}".'
+        )
+    blank, evidence = words.index("?"), []
+    for place, word in enumerate(words):
+        if place != blank:
+            contexts = _contexts(model, word)
+            side = contexts.get("after" if blank > place else "before") if abs(blank - place) == 1 else None
+            evidence.append(contexts.get(f"{blank - place:+}", side))
+    if not (counts := [each for each in evidence if each is not None]):
+        raise SettingError("This model records no word order. With ri, train with --order position.")
+    rows, scores = best(np.min(counts, axis=0), topn)
+    fits = list(zip(_keys(model, rows[scores > 0]), scores.tolist(), strict=False))
+    return Fillers(model.settings.method.exact_contexts, fits)
+
+
+def explain(model: Model, first: Key, second: Key, topn: int = 15) -> Explanation:
+    """The contexts that two words share more than chance would have it, the most telling first."""
+    check_range("topn", topn, 1, 2**31)
+    similarity = model.vectors.similarity(first, second)
+    both, part = [_contexts(model, first), _contexts(model, second)], model.part
+    kinds = [kind for kind in both[0] if kind != "label of"]
+    counts = [np.stack([contexts[kind] for kind in kinds]) for contexts in both]
+    size = counts[0].shape[1]
+    labelled = model.settings.method.context in ("document", "observations")
+    frequency = np.maximum((part.uses - labelled * part.counts)[:size], 1).astype(np.float64)
+
+    def salience(observed: Array) -> Array:
+        """Root counts above their expectation, on the scale that the spectral read-out uses."""
+        expected = observed.sum(axis=1, keepdims=True) * frequency / frequency.sum()
+        return (np.maximum(np.sqrt(observed) - np.sqrt(expected), 0) / frequency**0.25).ravel()
+
+    overlap = salience(counts[0]) * salience(counts[1])
+    cells, shares = best(overlap / (overlap.sum() or 1), topn)
+    planes, rows = np.divmod(cells[shares > 0], size)
+    shared = [
+        SharedContext(
+            key, kinds[plane], float(counts[0][plane, row]), float(counts[1][plane, row]), float(share)
+        )
+        for key, plane, row, share in zip(_keys(model, rows), planes, rows, shares, strict=False)
+    ]
+    return Explanation(similarity, model.settings.method.exact_contexts, shared)
+
+
+def context_matrix(model: Model, position: str = "near") -> tuple[Any, list[Key], list[Key]]:
+    """The co-occurrence matrix, as a SciPy CSR array of integers, with its row and column keys.
+
+    It is what Random Indexing gives with unary index vectors, and is the tally of ``spectral``.
+    ``position`` is ``near``, or for a window an offset such as ``+1``.
+    """
+    method, part = model.settings.method, model.part
+    if not isinstance(method, Spectral):
+        raise SettingError(f"Only spectral keeps exact counts, and this model is {method.name}.")
+    check_choice("position", position, [plane.name for plane in method.planes if plane.name != "label of"])
+    rows = np.arange(part.reaching(1))
+    columns = rows if method.context in ("window", "basket") else np.flatnonzero(part.uses > part.counts)
+    return method.matrix(part, rows, position)[:, columns], _keys(model, rows), _keys(model, columns)

@@ -1,0 +1,73 @@
+import json
+import os
+
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+from helpers import METHODS, documents, write
+
+import nearsay
+from nearsay.model import cluster
+
+TEXTS = documents(2500, seed=4)
+pytestmark = pytest.mark.filterwarnings("ignore:.*repeat .* already in the model")
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "processes": True, "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", scheduler_port=0, **options) as local, Client(local) as client:
+        yield client
+
+
+@pytest.mark.parametrize("name", ["spectral", "dvrs", "ri-document", "beagle"])
+def test_parts_of_one_file_sum_to_the_same_model(client, tmp_path, name):
+    path, shards = write(tmp_path / "big.txt", TEXTS), []
+    expected = nearsay.train(path, **METHODS[name]).fingerprint
+    model = nearsay.train(path, cluster=client, progress=lambda *step: shards.append(step), **METHODS[name])
+    assert model.fingerprint == expected
+    assert shards[-1][1] > 2
+
+
+def test_the_command_line_takes_an_address(client, tmp_path, cli):
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in TEXTS))
+    address = client.scheduler.address
+    cli(
+        "train",
+        tmp_path / "a.jsonl",
+        write(tmp_path / "b.txt", TEXTS[:9]),
+        "-o",
+        tmp_path / "m",
+        "--cluster",
+        address,
+    )
+    info = cli("forget", tmp_path / "m", tmp_path / "b.txt", "--cluster", address, "--json")
+    assert info["fingerprint"] == nearsay.train(TEXTS).fingerprint
+
+
+def test_a_generator_is_streamed_to_the_workers(client, monkeypatch):
+    monkeypatch.setattr(cluster, "_STREAMED_SHARD", 1)
+    monkeypatch.setattr("nearsay.corpus.source.BLOCK_BYTES", 1)
+    monkeypatch.setattr("nearsay.corpus.pieces._STEP", 30_000)
+    texts = [*TEXTS, " ".join(TEXTS).replace("\n", " ")]
+    assert nearsay.train(iter(texts), cluster=client).fingerprint == nearsay.train(texts).fingerprint
+
+
+def test_a_worker_may_be_killed(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_LARGEST_SHARD", 30_000)
+    path, victims = write(tmp_path / "big.txt", TEXTS), list(client.run(os.getpid).values())[:1]
+
+    def kill_once(stage, done, total):
+        if stage == "Shards" and done > 5 and victims:
+            psutil.Process(victims.pop()).kill()
+
+    assert (
+        nearsay.train(path, cluster=client, progress=kill_once).fingerprint == nearsay.train(path).fingerprint
+    )
+    assert not victims
+
+
+def test_a_worker_reports_bad_input(client, tmp_path):
+    (tmp_path / "bad.txt").write_bytes(b"caf\xe9 noir")
+    with pytest.raises(nearsay.InputError, match="--encoding"):
+        nearsay.train(tmp_path / "bad.txt", cluster=client)

@@ -1,0 +1,209 @@
+"""Every method through train, update, forget, merge, save and load."""
+
+import pickle
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from helpers import METHODS, TOPIC_OF, WORDS, documents
+
+import nearsay
+from nearsay.corpus import pieces, source
+
+TEXTS = documents(240, seed=2)
+pytestmark = pytest.mark.filterwarnings("ignore:.*repeat .* already in the model")
+
+
+@pytest.fixture(params=METHODS)
+def settings(request):
+    return METHODS[request.param] | {"min_count": 2}
+
+
+def same(a, b):
+    assert a.fingerprint == b.fingerprint
+    assert a.vectors.index_to_key == b.vectors.index_to_key
+    np.testing.assert_array_equal(a.vectors.vectors, b.vectors.vectors)
+
+
+def test_neighbours_share_a_topic(settings):
+    vectors = nearsay.train(TEXTS, **settings).vectors
+    assert vectors.vectors.shape == (len(vectors), settings["dim"])
+    found = vectors.neighbours([words[rank] for words in WORDS for rank in (0, 1)], 2)
+    assert np.mean([TOPIC_OF.get(key) == i // 2 for i, near in enumerate(found) for key, _ in near]) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_split_order_and_thread_count_gives_one_model(settings, seed):
+    rng = random.Random(seed)
+    shuffled = rng.sample(TEXTS, len(TEXTS))
+    cuts = [0, *sorted(rng.sample(range(10, 230), 2)), len(TEXTS)]
+    a, b, c = (shuffled[start:stop] for start, stop in zip(cuts, cuts[1:], strict=False))
+
+    def train(texts):
+        return nearsay.train(texts, threads=rng.randint(1, 5), **settings)
+
+    everything, updated = train(TEXTS), train(a)
+    updated.update(b)
+    updated.update(iter(c))
+    same(updated, everything)
+    same(train(c) + (train(a) + train(b)), everything)
+    same(sum(map(train, (a, b, c))), everything)
+    same(everything - train(b), train(a + c))
+    updated.forget(c + a)
+    same(updated, train(b))
+
+
+def test_batches_and_spilling_change_nothing(settings, monkeypatch):
+    expected = nearsay.train(TEXTS, **settings)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 2000)
+    monkeypatch.setattr(pieces, "_STEP", 300)
+    model = nearsay.train(TEXTS * 8, memory="1M", threads=3, **settings)
+    model.forget(TEXTS * 7)
+    same(model, expected)
+
+
+def test_many_small_changes(settings):
+    model = nearsay.Model(**settings)
+    for i, text in enumerate(TEXTS[:60]):
+        model.update([text])
+        if i % 3 == 2:
+            model.forget([TEXTS[i - 1]])
+    same(model, nearsay.train([text for i, text in enumerate(TEXTS[:60]) if i % 3 != 1], **settings))
+
+
+def test_save_and_load(settings, tmp_path):
+    model = nearsay.train(TEXTS[:100], **settings)
+    model.save(tmp_path / "m")
+    loaded = nearsay.load(tmp_path / "m")
+    same(loaded, model)
+    np.testing.assert_array_equal(nearsay.load_vectors(tmp_path / "m").vectors, model.vectors.vectors)
+    loaded.update(TEXTS[100:])
+    loaded.save(tmp_path / "m", vectors=False)
+    same(nearsay.load(tmp_path / "m"), nearsay.train(TEXTS, **settings))
+    same(pickle.loads(pickle.dumps(loaded)), loaded)
+
+
+def test_forgotten_words_are_in_no_file(settings, tmp_path):
+    secret = [f"Zanzibarite {WORDS[0][0]} zanzibarite qüokka."]
+    nearsay.train(TEXTS + secret, **settings).save(tmp_path / "m")
+
+    def holds(word):
+        return any(word.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+    assert holds("zanzibarite")
+    with nearsay.edit(tmp_path / "m") as model:
+        model.forget(secret)
+    assert not holds("zanzibarite")
+    assert not holds("qüokka")
+
+
+def test_vectors_are_never_stale_and_min_count_follows_the_totals(settings):
+    model = nearsay.train(TEXTS, **settings)
+    vectors, word = model.vectors, WORDS[0][0]
+    before = vectors[word].copy()
+    model.update([f"Newcomer {word}."])
+    with pytest.raises(KeyError, match="occurs 1 time, below min_count=2"):
+        vectors["newcomer"]
+    model.update([f"{word} newcomer {WORDS[0][1]}."])
+    live = vectors["Newcomer"]
+    assert not np.array_equal(vectors[word], before)
+    np.testing.assert_allclose(live, vectors.vectors[vectors.key_to_index["newcomer"]], atol=1e-5)
+
+
+def test_forgetting_what_is_not_there_changes_nothing(settings):
+    model = nearsay.train(TEXTS[:50], **settings)
+    model.forget(TEXTS[:5])
+    fingerprint = model.fingerprint
+    for texts in (TEXTS[:5], TEXTS[45:55], TEXTS[5:6] * 2):
+        with pytest.raises(nearsay.LedgerError, match="Nothing was changed"):
+            model.forget(texts)
+    with pytest.raises(nearsay.LedgerError):
+        model - nearsay.train(TEXTS[40:60], **settings)
+    assert model.fingerprint == fingerprint
+
+
+def test_forgetting_everything_leaves_an_empty_model(settings, tmp_path):
+    model = nearsay.train(TEXTS[:20], **settings)
+    model.forget(TEXTS[:20])
+    model.save(tmp_path / "m")
+    model = nearsay.load(tmp_path / "m")
+    assert (model.tokens, len(model.vectors)) == (0, 0)
+    model.update(TEXTS[20:40])
+    same(model, nearsay.train(TEXTS[20:40], **settings))
+
+
+GOLDEN = {}
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_golden_fingerprints(name):
+    """If one of these changes, saved models can no longer be updated: that needs a new format version."""
+    text = [
+        "The café’s naïve Straße. Ёжик в тумане, हिन्दी भाषा!\nThe internationalisation of 東京 café.",
+        "Straße of the café",
+    ]
+    assert nearsay.train(text, min_count=1, **METHODS[name]).fingerprint == GOLDEN[name]
+
+
+def test_a_failed_update_leaves_the_model_as_it_was():
+    def failing():
+        yield from TEXTS * 40
+        raise KeyboardInterrupt
+
+    model = nearsay.train(TEXTS[:20], memory="1M")
+    fingerprint = model.fingerprint
+    with pytest.raises(KeyboardInterrupt):
+        model.update(failing())
+    with pytest.raises(nearsay.InputError, match="Document 2 "):
+        model.update(["fine", 3.5])
+    assert model.fingerprint == fingerprint
+
+
+def test_repeats_are_reported():
+    model = nearsay.train(["one two three\nfour five"], min_count=1)
+    with pytest.warns(nearsay.NearsayWarning, match=r"3 of these 4 tokens \(75%\)"):
+        assert model.update(["One, two, three\nsix"]).repeated == 3
+
+
+def test_threads_may_update_one_model():
+    model = nearsay.Model("ri")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda text: model.update([text]), TEXTS))
+    assert model.fingerprint == nearsay.train(TEXTS, "ri").fingerprint
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        ({"seed": 1}, "seed is 0 in one and 1 in the other"),
+        ({"method": "ri"}, "method is spectral"),
+        ({"lowercase": False}, "lowercase"),
+    ],
+)
+def test_merging_names_the_difference(other, message):
+    with pytest.raises(nearsay.SettingError, match=message):
+        nearsay.train(TEXTS) + nearsay.train(TEXTS, **other)
+
+
+def test_another_read_out_equals_training_that_way():
+    same(nearsay.train(TEXTS).read_out(dim=16, min_count=9), nearsay.train(TEXTS, dim=16, min_count=9))
+    with pytest.raises(nearsay.SettingError, match="train again"):
+        nearsay.train(TEXTS, "dvrs").read_out(dim=64)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"dim": 0}, {"dim": 2.5}, {"min_count": 0}, {"threads": 0}, {"method": "glove"}, {"windw": 3}, {"seed": -1}, {"encoding": "nope"},
+     {"method": "ri", "nonzeros": 3}, {"method": "dvrs", "context": "basket"}, {"method": "dvrs", "stop_words": "the"},
+     {"method": "dvrs", "context_weight": 0, "order_weight": 0}, {"lemmatize": "klingon"}],
+)  # fmt: skip
+def test_bad_settings_are_refused_before_reading(bad):
+    with pytest.raises(nearsay.SettingError):
+        nearsay.train(iter(pytest.fail, None), **bad)
+
+
+def test_a_notebook_summary_keeps_words_as_text():
+    page = nearsay.train([["<b>", "x"]] * 5)._repr_html_()
+    assert "&lt;b&gt;" in page
+    assert "<td>10</td>" in page

@@ -1,0 +1,131 @@
+import csv
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from helpers import TOPIC_OF, WORDS, documents
+
+import nearsay
+
+NAMES = ["Martin Luther King spoke."] * 40 + ["Martin Luther wrote."] * 10 + ["Lex Luther fled."] * 15
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"method": "dvrs", "dim": 2048},
+        {"method": "beagle", "dim": 2048},
+        {"method": "ri", "order": "position"},
+    ],
+)
+def test_reading_back(settings, texts):
+    model = nearsay.train(texts + NAMES, **settings)
+    after, before = nearsay.fill_in(model, "Martin Luther ?"), nearsay.fill_in(model, "? luther")
+    assert after.words[0][0] == "king"
+    assert [word for word, _ in before.words[:2]] == ["martin", "lex"]
+    count = nearsay.cooccurrence(model, "luther", "king", offset=1)
+    assert count.exact == after.exact == (not settings)
+    assert count.value == 40 if count.exact else 20 < count.value < 100
+    assert nearsay.cooccurrence(model, "luther", WORDS[0][0]).value < count.value / 2
+    found = nearsay.explain(model, "martin", "lex")
+    assert (found.contexts[0].context, found.exact) == ("luther", count.exact)
+
+
+def test_explain_gives_exact_counts(texts):
+    found = nearsay.explain(nearsay.train(texts + NAMES), "martin", "lex")
+    assert {(each.position, each.first, each.second) for each in found.contexts} == {
+        ("+1", 50, 15),
+        ("near", 50, 15),
+    }
+    assert sum(each.share for each in found.contexts) == pytest.approx(1)
+
+
+def test_find_phrases(texts):
+    places = [
+        f"{WORDS[0][i]} New York {WORDS[1][i]} Rio de Janeiro {WORDS[2][i]} Bank of England"
+        for i in range(30)
+    ]
+    found = nearsay.find_phrases(texts + places, threshold=0.7)
+    assert [(phrase.text, phrase.count) for phrase in found] == [
+        ("bank of england", 30),
+        ("new york", 30),
+        ("rio de janeiro", 30),
+    ]
+
+
+def swapped(texts, pairs):
+    swaps = dict(pairs) | {b: a for a, b in pairs}
+    return [re.sub(r"\w+", lambda match: swaps.get(match[0], match[0]), text.lower()) for text in texts]
+
+
+@pytest.mark.parametrize("method", ["spectral", "dvrs"])
+def test_drift_finds_swapped_words_and_little_else(method):
+    old, same = (nearsay.train(documents(1500, seed), method, dim=64).vectors for seed in (5, 6))
+    pairs = [(WORDS[0][2], WORDS[1][2]), (WORDS[2][30], WORDS[3][30])]
+    shifts = nearsay.drift(old, nearsay.train(swapped(documents(1500, 6), pairs), method, dim=64).vectors, 4)
+    assert {shift.word for shift in shifts} == {word for pair in pairs for word in pair}
+    assert all(
+        TOPIC_OF[shift.before[0]] == TOPIC_OF[shift.word] != TOPIC_OF[shift.after[0]] for shift in shifts
+    )
+    assert min(shift.score for shift in shifts) > 1.5 * nearsay.drift(old, same, 1)[0].score
+
+
+def test_synonyms_are_mutual_and_stay_text(tmp_path):
+    angles = {"=cmd": 0, "a,b=>c": 0.1, "lonely": 0.5, "new_york": 2, "nyc": 2.2, "the": 4, "of": 4.01}
+    vectors = nearsay.Vectors(angles, [[np.cos(angle), np.sin(angle)] for angle in angles.values()])
+    pairs = nearsay.synonyms(vectors, topn=1)
+    nearsay.write_synonyms(pairs, tmp_path / "s.tsv")
+    nearsay.write_synonyms(pairs, tmp_path / "s.txt", "solr", phrases=True)
+    assert list(csv.reader((tmp_path / "s.tsv").read_text().splitlines(), delimiter="\t")) == [
+        ["'=cmd", "a,b=>c", "0.9950"],
+        ["new_york", "nyc", "0.9801"],
+    ]
+    assert [line for line in (tmp_path / "s.txt").read_text().splitlines() if line[0] != "#"] == [
+        r"\=cmd, a\,b\=\>c",
+        "new york, nyc",
+    ]
+
+
+@pytest.fixture
+def parallel(tmp_path):
+    source = [text.split("\n")[0].lower() for text in documents(1500, seed=7)]
+    target = [" ".join(f"{word}x" for word in re.findall(r"\w+", line)[::-1]) for line in source]
+    source[3], target[10] = "", ""
+    for name, lines in (("source", source), ("target", target), ("short", target[:-2])):
+        (tmp_path / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return tmp_path
+
+
+def test_lexicon(parallel):
+    found = nearsay.lexicon(parallel / "source", parallel / "target")
+    assert len(found) > 400
+    assert all(translations[0][0] == f"{word}x" for word, translations in found.items())
+
+
+def test_lexicon_refuses_unequal_lengths(parallel):
+    with pytest.raises(nearsay.InputError, match=r"1,500 lines.*1,498"):
+        nearsay.lexicon(parallel / "source", parallel / "short")
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_plot_draws_searches_and_keeps_words_as_text(model, tmp_path):
+    nasty = "</script><b>$x<img src=x onerror=alert(1)>"
+    keys = [nasty, *model.vectors.index_to_key[1:]]
+    vectors = nearsay.Vectors(keys, model.vectors.vectors)
+    nearsay.plot(vectors, tmp_path / "map.html", [nasty, WORDS[0][0]], top=30, old=vectors)
+    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+             "--disable-sync", "--disable-quic", f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]  # fmt: skip
+    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    address = f"{(tmp_path / 'map.html').as_uri()}#find=onerror"
+    page = subprocess.run(
+        [shutil.which("chromium"), *flags, address], capture_output=True, encoding="utf-8", timeout=90
+    ).stdout
+    body = re.sub(r"(?s)<script>.*?</script>", "", page)
+    assert ">2 matches<" in body
+    assert body.count('class="point"') > 10
+    assert "&lt;img src=x" in re.search(r'(?s)class="textpoint".*', body)[0]
+    assert "<img" not in re.sub(r'"[^"]*"', "", body)
