@@ -1,5 +1,3 @@
-import sys
+from nearsay.cli import run
 
-from nearsay.cli import main
-
-sys.exit(main())
+run()

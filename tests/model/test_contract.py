@@ -133,7 +133,16 @@ def test_forgetting_everything_leaves_an_empty_model(settings, tmp_path):
     same(model, nearsay.train(TEXTS[20:40], **settings))
 
 
-GOLDEN = {}
+GOLDEN = {
+    "spectral": "e78d01e0976899f227533bddd87688e4",
+    "spectral-document": "371999426cba3840075d534b7f429c1d",
+    "dvrs": "9f52d12a031535243b461b582a5157a8",
+    "dvrs-convolution": "b6a88e9354d8cdd813359c695eb6b863",
+    "ri": "5401aa740bda6aab256a4738f06f3b6d",
+    "ri-position": "dc7bd624589169df6eebcf54cd461bf1",
+    "ri-document": "1d41e360a84737bb1e13e4abe4411378",
+    "beagle": "2cb2af85a3dfc579474aa44c3e0f5d24",
+}
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -6,12 +6,14 @@ survive a fork. They allocate nothing, which lets them skip reference counting.
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from nearsay.base import progress
 
@@ -32,16 +34,38 @@ def _sources(function: Any) -> set[str]:
     return files
 
 
+class _Loading:
+    """Numba's compiler, less the 0.3 s of imports that it makes before it loads a cached kernel."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def refresh(self) -> None:
+        pass
+
+
+class _Cache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return super().load_overload(signature, _Loading(context))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):  # A full disk costs the next run some time, and no more.
+            super().save_overload(signature, result)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, on first use, and cache it on disk."""
     # Numba's cache watches only the function's own file. Its name carries the callees' files,
     # and whether bounds are checked, so that neither an upgrade nor a debug run meets stale code.
     stamp = sum(map(_digest, _sources(function))) + bool(numba.config.BOUNDSCHECK)
     function.__qualname__ += f"_{stamp:x}"
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # No cache folder is writable.
-        return numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # No cache folder is writable.
+        dispatcher._cache = _Cache(function)
+    return dispatcher
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:

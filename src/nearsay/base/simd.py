@@ -166,6 +166,20 @@ def float_bits(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def dot_pairs(_: Any, left: Any, right: Any) -> Any:
+    """Products of int16 lanes, added in neighbouring pairs as int32: one instruction on x86."""
+    result = Lanes(types.int32, left.count // 2)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide, half = (ir.VectorType(ir.IntType(32), count) for count in (left.count, result.count))
+        products = builder.mul(*(builder.sext(each, wide) for each in args))
+        picks = (half(list(range(start, left.count, 2))) for start in (0, 1))
+        return builder.add(*(builder.shuffle_vector(products, products, pick) for pick in picks))
+
+    return result(left, right), generate
+
+
+@intrinsic
 def total(_: Any, lanes: Any) -> Any:
     """The sum of integer lanes, in their own type."""
 

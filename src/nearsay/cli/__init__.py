@@ -4,6 +4,7 @@ It uses argparse and imports only the command asked for, because start-up is mos
 """
 
 import argparse
+import gc
 import importlib
 import logging
 import os
@@ -88,3 +89,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         log.removeHandler(notices)
     return 0
+
+
+def run() -> NoReturn:
+    """The ``nearsay`` program."""
+    # Numba's imports make a great many objects that all stay, so sweeping them only costs time.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)

@@ -114,18 +114,17 @@ def format_of(name: str, reading: Reading) -> str | None:
 class _Window(io.RawIOBase):
     """Reads no further than a limit, and reports what it reads."""
 
-    def __init__(self, source: IO[bytes], limit: int | None, advance: Callable[[int], None]) -> None:
+    def __init__(self, source: Any, limit: int | None, advance: Callable[[int], None]) -> None:
         self.source, self.left, self.advance = source, sys.maxsize if limit is None else limit, advance
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self.source.read(min(len(buffer), self.left))
-        buffer[: len(data)] = data
-        self.left -= len(data)
-        self.advance(len(data))
-        return len(data)
+        count: int = self.source.readinto(memoryview(buffer)[: self.left])
+        self.left -= count
+        self.advance(count)
+        return count
 
 
 def streams(file: File, reading: Reading, advance: Callable[[int], None]) -> Iterator[tuple[str, IO[bytes]]]:

@@ -8,7 +8,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numba import int16, int32, int64, uint32, uint64
@@ -16,10 +16,10 @@ from numba import int16, int32, int64, uint32, uint64
 from nearsay.base.arrays import Array, aligned_zeros, spans_by_cost
 from nearsay.base.errors import SettingError, check_range
 from nearsay.base.jit import inline, kernel
-from nearsay.base.simd import convert, load, prefetch, store, total, view, zeros
+from nearsay.base.simd import convert, dot_pairs, load, prefetch, store, total, view, zeros
 from nearsay.base.workspace import Workspace
 from nearsay.methods.method import Superposition
-from nearsay.methods.random import padded_width
+from nearsay.methods.random import LANES, padded_width
 from nearsay.tally.cells import write_dense
 from nearsay.tally.occurrences import BREAK_SHIFT, WORD_MASK, Accumulate, Occurrences
 from nearsay.tally.part import Part
@@ -34,6 +34,7 @@ _DEVIATION = 12
 # A unit of up to this many tokens is summed again for each of them, which costs less than storing it.
 _SHORT = 12
 _FLUSH = 1 << 16
+_PAIRS = LANES // 2
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,16 @@ class Bundling(Superposition):
         stop_words: Words left out of contexts. They still count for order.
     """
 
+    largest_dim: ClassVar[int] = 4096
+    """Beyond this a kernel's sum of squares could pass 32 bits."""
+
     context_weight: float = 1.0
     order_weight: float = 1.0
     stop_words: tuple[str, ...] = ENGLISH
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_range("dim", self.dim, 16, 4096)
+        check_range("dim", self.dim, 16, self.largest_dim)
         for name in ("context_weight", "order_weight"):
             check_range(name, getattr(self, name), 0, 10, whole=False)
             object.__setattr__(self, name, float(getattr(self, name)))
@@ -123,8 +127,8 @@ class Bundling(Superposition):
 
         def accumulate(first: int, starts: Array) -> Band:
             sizes = np.empty(len(starts) - 1, np.int64)
-            kinds = (np.int16, np.int16, np.int32, np.int64)
-            scratch = tuple(aligned_zeros((width + 64,), kind) for kind in kinds)
+            rows = (aligned_zeros((width,), kind) for kind in (np.int16, np.int16, np.int32, np.int64))
+            scratch = (*rows, np.zeros((64, 3), np.int64))
             out = layout.room(sizes, 0)
             sum_rows(text, first, starts, gains, scratch, layout.width, out, sizes)
             return trim(out, sizes)
@@ -136,33 +140,31 @@ class Bundling(Superposition):
 def _bundle(text: Any, start: int, stop: int, out: Array, at: int) -> None:
     """Sum the context words among ``tokens[start:stop]`` into ``out[at:]``."""
     tokens, _, environment, is_context, _, bundles, _ = text
-    for k in range(0, bundles.shape[1], 64):
-        store(out, at + k, zeros(int16, 64))
-    for place in range(start, stop):
-        word = int64(tokens[uint64(place)] & WORD_MASK)
-        if is_context[uint64(word)]:
-            for k in range(0, bundles.shape[1], 64):
-                term = convert(load(environment, word * environment.shape[1] + k, 64), int16)
-                store(out, at + k, load(out, at + k, 64) + term)
+    for k in range(0, bundles.shape[1], LANES):
+        bundle = zeros(int16, LANES)
+        for place in range(start, stop):
+            word = int64(tokens[uint64(place)] & WORD_MASK)
+            vector = convert(load(environment, word * environment.shape[1] + k, LANES), int16)
+            bundle = bundle + vector * int16(is_context[uint64(word)])
+        store(out, at + k, bundle)
 
 
 @inline
-def prefetch_word(text: Any, place: int) -> None:
-    """Start to fetch the environment vector of the word at ``place``."""
+def row_at(text: Any, place: int) -> int:
+    """Where the environment vector starts, of the word at ``place`` or at the batch's nearer end."""
     tokens, _, environment, _, _, _, _ = text
-    word = int64(tokens[uint64(min(max(place, 0), len(tokens) - 1))] & WORD_MASK)
-    for k in range(0, environment.shape[1], 64):
-        prefetch(environment, word * environment.shape[1] + k)
+    return int64(tokens[uint64(min(max(place, 0), len(tokens) - 1))] & WORD_MASK) * environment.shape[1]
 
 
 @kernel
 def _bundle_units(text: Any, bounds: Array, slots: Array) -> None:
-    _, _, _, _, slot_at, bundles, _ = text
+    _, _, environment, _, slot_at, bundles, _ = text
     for unit in range(len(slots)):
         if slots[unit]:
             for place in range(bounds[unit], bounds[unit + 1]):
                 slot_at[uint64(place)] = slots[unit]
-                prefetch_word(text, place)
+                for k in range(0, bundles.shape[1], 64):
+                    prefetch(environment, row_at(text, place) + k)
             _bundle(text, bounds[unit], bounds[unit + 1], bundles, slots[unit] * bundles.shape[1])
 
 
@@ -178,58 +180,52 @@ def reach(tokens: Array, place: int, edge: int, most: int) -> tuple[int, int]:
 
 
 @inline
-def look_ahead(text: Any, i: int, window: int) -> int:
-    """The place of occurrence ``i``. Later occurrences' data starts on its way from memory."""
-    tokens, places, _, _, slot_at, bundles, _ = text
-    far, near = (
-        int64(places[uint64(min(i + 12, len(places) - 1))]),
-        int64(places[uint64(min(i + 2, len(places) - 1))]),
-    )
+def look_ahead(text: Any, i: int, window: int) -> tuple[int, int]:
+    """The places of occurrence ``i`` and of an upcoming one, whose data the caller should prefetch.
+
+    Prefetches are spread through the arithmetic, because in a burst they wait on each other.
+    """
+    tokens, places, _, _, slot_at, _, _ = text
+    far = int64(places[uint64(min(i + 12, len(places) - 1))])
     prefetch(tokens, far - window)
     prefetch(tokens, far + window)
     prefetch(slot_at, far)
-    for k in range(0, bundles.shape[1], 32):
-        prefetch(bundles, slot_at[uint64(near)] * bundles.shape[1] + k)
-    for offset in range(1, window + 1):
-        prefetch_word(text, near - offset)
-        prefetch_word(text, near + offset)
-    return int64(places[uint64(i)])
+    return int64(places[uint64(i)]), int64(places[uint64(min(i + 2, len(places) - 1))])
 
 
 @inline
-def _gain(vector: Array, width: int, length: float) -> int:
-    """The factor, times 2**16, that gives ``vector`` the wanted length."""
-    squares = zeros(int64, 32)
-    for k in range(0, width, 64):
-        low, high = convert(load(vector, k, 32), int32), convert(load(vector, k + 32, 32), int32)
-        squares = squares + convert(view(low * low + high * high, uint32), int64)
-    norm = total(squares)
+def _gain(squares: Any, length: float) -> int:
+    """The factor, times 2**16, that gives the wanted length to a vector with these sums of squares."""
+    norm = total(convert(view(squares, uint32), int64))
     return int32(65536 * length / math.sqrt(norm) + 0.5) if norm else int32(0)
 
 
 @inline
-def add_occurrence(text: Any, word: int, place: int, number: int, gains: Any, scratch: Any) -> None:
+def add_occurrence(
+    text: Any, word: int, place: int, upcoming: int, number: int, gains: Any, scratch: Any
+) -> None:
     """Add one occurrence of ``word``, the row's ``number``-th, whose order vector is in ``scratch``."""
     tokens, _, environment, is_context, slot_at, bundles, edge = text
-    context, order, recent, sums = scratch
-    width, context_gain = bundles.shape[1], int32(0)
-    if gains[0]:
-        slot = int64(slot_at[uint64(place)])
-        if not slot:
-            before, after = reach(tokens, place, edge, _SHORT)
-            _bundle(text, place - before, place + after + 1, context, 0)
-        for k in range(0, width, 64):
-            bundle = load(bundles, slot * width + k, 64) if slot else load(context, k, 64)
-            own = convert(load(environment, word * environment.shape[1] + k, 64), int16)
-            store(context, k, bundle - own * int16(is_context[uint64(word)]))
-        context_gain = _gain(context, width, gains[0])
-    order_gain = _gain(order, width, gains[1])
-    for k in range(0, width, 32):
-        scaled = (
-            convert(load(context, k, 32), int32) * context_gain
-            + convert(load(order, k, 32), int32) * order_gain
-        )
-        store(recent, k, load(recent, k, 32) + ((scaled + 32768) >> 16))
+    context, order, recent, sums, _ = scratch
+    width, slot, soon = bundles.shape[1], int64(slot_at[uint64(place)]), int64(slot_at[uint64(upcoming)])
+    if gains[0] and not slot:
+        before, after = reach(tokens, place, edge, _SHORT)
+        _bundle(text, place - before, place + after + 1, context, 0)
+    context_squares = order_squares = zeros(int32, _PAIRS)
+    for k in range(0, width, LANES):
+        others = load(bundles, slot * width + k, LANES) if slot else load(context, k, LANES)
+        if is_context[uint64(word)] and gains[0]:
+            others = others - convert(load(environment, word * environment.shape[1] + k, LANES), int16)
+        store(context, k, others)
+        context_squares = context_squares + dot_pairs(others, others)
+        order_squares = order_squares + dot_pairs(load(order, k, LANES), load(order, k, LANES))
+    context_gain, order_gain = _gain(context_squares, gains[0]), _gain(order_squares, gains[1])
+    for k in range(0, width, 64):
+        prefetch(bundles, soon * width + k)
+        prefetch(bundles, soon * width + k + 32)
+        scaled = convert(load(context, k, 64), int32) * context_gain + 32768
+        scaled = scaled + convert(load(order, k, 64), int32) * order_gain
+        store(recent, k, load(recent, k, 64) + (scaled >> 16))
     if number % _FLUSH == _FLUSH - 1:
         _flush(recent, sums)
 
@@ -244,7 +240,7 @@ def _flush(recent: Array, sums: Array) -> None:
 
 @inline
 def finish_row(scratch: Any, columns: int, out: Array, at: int) -> int:
-    _, _, recent, sums = scratch
+    _, _, recent, sums, _ = scratch
     _flush(recent, sums)
     end = write_dense(sums, columns, out, at)
     for k in range(0, len(sums), 16):

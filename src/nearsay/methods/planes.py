@@ -69,37 +69,83 @@ def gather_arguments(planes: Sequence[Plane], found: Occurrences) -> tuple[Array
 
 
 @inline
-def gather(text: tuple[Array, ...], start: int, stop: int, sums: Array, touched: Array) -> int:
-    """Add the contexts of ``places[start:stop]`` to ``sums``. List and count the columns touched."""
+def _scan(
+    tokens: Array, start: int, direction: int, steps: int, edge: int, weights: Array, row: int,
+    times: int, base: int, sums: Array, touched: Array, count: int, listing: bool,
+) -> int:  # fmt: skip
+    """Add the words on one side of ``start``."""
+    token = tokens[uint64(start)]
+    for step in range(steps):
+        following = tokens[uint64(min(start + direction * (step + 1), len(tokens) - 1))]
+        if (token if direction > 0 else following) >= edge:
+            break
+        token = following
+        column, weight = uint64(base + (token & WORD_MASK)), weights[uint64(row), uint64(step)] * times
+        if listing:
+            touched[uint64(count)] = column
+            count += (sums[column] == 0) & (weight != 0)
+        sums[column] += weight
+    return count
+
+
+@inline
+def _gather(
+    text: tuple[Array, ...], start: int, stop: int, sums: Array, touched: Array, listing: bool
+) -> int:
     tokens, places, repeats, shapes, weights = text
     count = 0
     for i in range(start, stop):
         ahead = int64(places[uint64(min(i + 12, len(places) - 1))])
-        prefetch(tokens, ahead - 12)
-        prefetch(tokens, ahead)
-        prefetch(tokens, ahead + 12)
+        for offset in (-20, -4, 12, 20):
+            prefetch(tokens, ahead + offset)
         place = int64(places[uint64(i)])
         times, planes = 1, range(len(shapes))
         if len(repeats):  # An observation's item looks forward, in plane 0, and its context back.
             times, side = repeats[(place - 1) >> 1], (place - 1) & 1
             planes = range(side, min(side + 1, len(shapes)))
         for plane in planes:
-            base, edge = shapes[plane, 0], shapes[plane, 1]
-            for step in range(shapes[plane, 2]):
-                token = tokens[uint64(place - 1 - step)]
-                if token >= edge:
-                    break
-                column = uint64(base + (token & WORD_MASK))
-                weight = weights[2 * plane, step]
-                touched[uint64(count)] = column
-                count += (sums[column] == 0) & (weight != 0)
-                sums[column] += weight * times
-            for step in range(shapes[plane, 3]):
-                if tokens[uint64(place + step)] >= edge:
-                    break
-                column = uint64(base + (tokens[uint64(place + 1 + step)] & WORD_MASK))
-                weight = weights[2 * plane + 1, step]
-                touched[uint64(count)] = column
-                count += (sums[column] == 0) & (weight != 0)
-                sums[column] += weight * times
+            base, edge, before, after = shapes[plane, 0], shapes[plane, 1], shapes[plane, 2], shapes[plane, 3]
+            count = _scan(
+                tokens,
+                place,
+                -1,
+                before,
+                edge,
+                weights,
+                2 * plane,
+                times,
+                base,
+                sums,
+                touched,
+                count,
+                listing,
+            )
+            count = _scan(
+                tokens,
+                place,
+                1,
+                after,
+                edge,
+                weights,
+                2 * plane + 1,
+                times,
+                base,
+                sums,
+                touched,
+                count,
+                listing,
+            )
+    return count
+
+
+@inline
+def gather(text: tuple[Array, ...], start: int, stop: int, sums: Array, touched: Array) -> int:
+    """Add the contexts of ``places[start:stop]`` to ``sums``. List and count the columns touched."""
+    if (stop - start) * min(text[4].shape[1], 20) * 16 < len(sums):
+        return _gather(text, start, stop, sums, touched, True)
+    # A frequent word touches so many columns that it is quicker to look for them afterwards.
+    count = _gather(text, start, stop, sums, touched, False)
+    for column in range(len(sums)):
+        touched[uint64(count)] = column
+        count += sums[column] != 0
     return count

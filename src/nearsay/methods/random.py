@@ -12,6 +12,8 @@ from nearsay.text.vocabulary import mix
 # Each use draws from a stream of its own.
 ENVIRONMENT, SEQUENCE, INDEX, PERMUTATION, PLACEHOLDER, PROJECTION = range(6)
 
+LANES = 128
+"""Kernels work on this many numbers of a vector at a time."""
 UNIFORM_VARIANCE = 85
 """Of the odd numbers from -15 to 15."""
 
@@ -38,8 +40,7 @@ def _uniform(keys: Array, seed: int, stream: int, dim: int, out: Array) -> None:
 
 
 def padded_width(dim: int) -> int:
-    """Kernels work on 64 numbers at a time."""
-    return -(-dim // 64) * 64
+    return -(-dim // LANES) * LANES
 
 
 def uniform(keys: Array, seed: int, stream: int, dim: int, work: Workspace | None = None) -> Array:

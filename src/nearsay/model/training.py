@@ -39,7 +39,7 @@ class Job:
 
         stream = token_stream(prepared(), settings.text, work, self.check)
         tally = Tally(settings.method.layout)
-        for batch in batches(stream, settings.text, settings.unit, work.memory // 3, *settings.method.costs):
+        for batch in batches(stream, settings.text, settings.unit, settings.method.costs, work):
             found, ledger = self._index(batch, work)
             del batch
             rows = found.rows(settings.method.accumulator(found, work), tally.layout, work)
@@ -53,7 +53,7 @@ class Job:
         context = self.settings.method.context
         batch = join_phrases(batch, self.settings.text)
         bounds = batch.bounds(self.settings.unit)
-        hashes = hash_units(batch, bounds, ordered=context in ("window", "observations"))
+        hashes = hash_units(batch, bounds, context in ("window", "observations"), work)
         ones = np.ones(len(hashes), np.int64)
         if context == "observations":
             check_total(batch.weights.sum(dtype=np.float64))

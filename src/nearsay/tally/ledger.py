@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import uint64
 
-from nearsay.base.arrays import Array
+from nearsay.base.arrays import Array, spans_by_cost
 from nearsay.base.jit import kernel
+from nearsay.base.workspace import Workspace
 from nearsay.text.batch import Batch
 from nearsay.text.vocabulary import mix
 
@@ -22,10 +23,11 @@ def _hash_units(ids: Array, breaks: Array, words: Array, bounds: Array, ordered:
         out[unit] = mix(value)
 
 
-def hash_units(batch: Batch, bounds: Array, ordered: bool) -> Array:
+def hash_units(batch: Batch, bounds: Array, ordered: bool, work: Workspace) -> Array:
     """A hash of each unit's words and, if ``ordered``, of their order and sentence ends."""
-    hashes = np.empty(len(bounds) - 1, np.uint64)
-    _hash_units(batch.ids, batch.breaks, batch.words.hashes, bounds, ordered, hashes)
+    hashes, text = np.empty(len(bounds) - 1, np.uint64), (batch.ids, batch.breaks, batch.words.hashes)
+    stretches = spans_by_cost(bounds, 1 << 20)
+    work.run(lambda span: _hash_units(*text, bounds[span.start :], ordered, hashes[span]), stretches)
     return hashes
 
 

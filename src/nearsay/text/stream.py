@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from nearsay.base.arrays import Array
+from nearsay.base.errors import InputError
 from nearsay.base.workspace import Workspace
 from nearsay.corpus.block import BLOCK_BYTES, END_DOCUMENT, Block
 from nearsay.text.batch import Batch, Collector
@@ -30,7 +31,7 @@ def token_stream(
 
 def whole(stream: Iterable[Tokens], settings: TextSettings) -> Batch:
     """All the tokens as one batch, with no paragraph cut."""
-    collector = Collector(settings)
+    collector = Collector(settings, Workspace())
     for tokens in stream:
         collector.add(tokens)
     return collector.finish()
@@ -47,7 +48,9 @@ def aligned(
 
     def blocks() -> Iterator[Block]:
         datas, size = [], 0
-        for text in texts:
+        for number, text in enumerate(texts, 1):
+            if not isinstance(text, str):
+                raise InputError(f"Text {number} of {name} must be a string, not {text!r:.60}.")
             datas.append(text.encode(errors="replace") + _CLOSING)
             if (size := size + len(text)) >= BLOCK_BYTES // 4:
                 yield Block(b"".join(datas), "records", ((sys.maxsize, name),))

@@ -9,7 +9,7 @@ from numba import int16, int32
 
 from nearsay.base.arrays import Array, aligned_zeros, lengths, spans
 from nearsay.base.jit import kernel
-from nearsay.base.simd import convert, load, prefetch, total, zeros
+from nearsay.base.simd import convert, dot_pairs, load, prefetch, total, zeros
 from nearsay.vectors.search import contenders
 from nearsay.vectors.table import Table
 
@@ -30,10 +30,9 @@ def _scan(
     width = codes.shape[1]
     for row in range(len(codes)):
         sums = zeros(int32, 32)
-        for k in range(0, width, 32):
+        for k in range(0, width, 64):
             prefetch(codes, row * width + k + 4096)
-            narrow = convert(load(codes, row * width + k, 32), int16)
-            sums = sums + convert(narrow, int32) * convert(load(query, k, 32), int32)
+            sums = sums + dot_pairs(convert(load(codes, row * width + k, 64), int16), load(query, k, 64))
         score = total(sums) * scales[row] * factor
         low[row], high[row] = score - errors[row] - slack, score + errors[row] + slack
 
@@ -41,7 +40,7 @@ def _scan(
 class NarrowCopy:
     def __init__(self, table: Table) -> None:
         size, self.dim = table.matrix.shape
-        self.codes = aligned_zeros((size, -(-self.dim // 32) * 32), np.int8)
+        self.codes = aligned_zeros((size, -(-self.dim // 64) * 64), np.int8)
         self.scales, self.errors = np.empty((2, size), np.float32)
         for span in spans(size, 1024):
             units = table.units(span)

@@ -9,7 +9,7 @@ from nearsay.vectors.table import Table
 
 SHORTEST, LONGEST = 3, 6
 MAX_LETTERS = 40
-PRIOR = 10
+PRIOR = 6
 """Added to the weight of an n-gram's words, so that one shared by few says little."""
 
 

@@ -34,6 +34,7 @@ class Beagle(Bundling):
     """Each occurrence adds unit(Σ e of its sentence) + unit(Σ of its bound 2- to 7-grams)."""
 
     name = "beagle"
+    largest_dim = 2048
 
     @cached_property
     def length(self) -> int:

@@ -16,8 +16,8 @@ from numba import float32, int16, int32, int64, uint64
 
 from nearsay.base.arrays import Array
 from nearsay.base.jit import inline, kernel
-from nearsay.base.simd import convert, load, store, zeros
-from nearsay.methods.bundles import add_occurrence, finish_row, look_ahead, reach
+from nearsay.base.simd import convert, load, prefetch, store, zeros
+from nearsay.methods.bundles import add_occurrence, finish_row, look_ahead, reach, row_at
 from nearsay.tally.occurrences import WORD_MASK
 
 LONGEST = 7
@@ -37,7 +37,7 @@ def _times(a: Any, b: Any) -> Any:
 
 @inline
 def _bind_ngrams(
-    text: Any, place: int, placeholder: Array, scale: float, spectra: Array, lefts: Array
+    text: Any, place: int, upcoming: int, placeholder: Array, scale: float, spectra: Array, lefts: Array
 ) -> int:
     """Fill ``spectra[r]`` with the sum of the n-grams that end ``r`` words after ``place``."""
     tokens, _, table, _, _, bundles, edge = text
@@ -46,6 +46,8 @@ def _bind_ngrams(
     for u in range(0, gap - MARGIN, 32):
         # lefts[l] sums the beginnings that have from 1 to l words before the placeholder.
         inner = _spectrum(placeholder, width + u + RIGHT_SHIFT, gap, scale)
+        for offset in range(1 - LONGEST, LONGEST):
+            prefetch(table, row_at(text, upcoming + offset) + width + 2 * u)
         real = imaginary = zeros(float32, 32)
         for left in range(1, before + 1):
             at = int64(tokens[uint64(place - left)] & WORD_MASK) * stride + width + u + left
@@ -101,10 +103,10 @@ def sum_rows(
     end = 0
     for row in range(len(sizes)):
         for i in range(starts[row], starts[row + 1]):
-            place = look_ahead(text, i, LONGEST - 1)
+            place, upcoming = look_ahead(text, i, LONGEST - 1)
             if gains[1]:
-                after = _bind_ngrams(text, place, placeholder, scale, spectra, lefts)
+                after = _bind_ngrams(text, place, upcoming, placeholder, scale, spectra, lefts)
                 _quantise(spectra, after, columns // 2, lefts, scratch[1])
-            add_occurrence(text, first + row, place, i - starts[row], gains, scratch)
+            add_occurrence(text, first + row, place, upcoming, i - starts[row], gains, scratch)
         start, end = end, finish_row(scratch, columns, out, end)
         sizes[row] = end - start

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from numba import int16, int64, uint64
+from numba import int16
 
 from nearsay.base.arrays import Array
 from nearsay.base.jit import kernel
-from nearsay.base.simd import convert, load, store, zeros
-from nearsay.methods.bundles import add_occurrence, finish_row, look_ahead, reach
-from nearsay.tally.occurrences import BREAK_SHIFT, WORD_MASK
+from nearsay.base.simd import convert, load, prefetch, store, zeros
+from nearsay.methods.bundles import add_occurrence, finish_row, look_ahead, reach, row_at
+from nearsay.methods.random import LANES
+from nearsay.tally.occurrences import BREAK_SHIFT
 from nearsay.text.tokens import SENTENCE
 
 
@@ -18,20 +19,33 @@ def sum_rows(
     columns: int, out: Array, sizes: Array,
 ) -> None:  # fmt: skip
     tokens, _, environment, _, _, bundles, _ = text
-    order, width, stride, window = scratch[1], bundles.shape[1], environment.shape[1], len(sequence) // 2
+    order, terms = scratch[1], scratch[4]
+    width, stride, window = bundles.shape[1], environment.shape[1], len(sequence) // 2
     end = 0
     for row in range(len(sizes)):
         for i in range(starts[row], starts[row + 1]):
-            place = look_ahead(text, i, window)
-            before, after = reach(tokens, place, SENTENCE << BREAK_SHIFT, window if gains[1] else 0)
-            for k in range(0, stride, 64):
-                at = k if k < width else k - width
-                bound = zeros(int16, 64) if k < width else load(order, at, 64)
-                for offset in range(-before, after + 1):  # The sequence vector of offset 0 is zero.
-                    word = int64(tokens[uint64(place + offset)] & WORD_MASK)
-                    factor = load(sequence, (window + offset) * stride + k, 64)
-                    bound = bound + convert(load(environment, word * stride + k, 64), int16) * factor
-                store(order, at, bound)
-            add_occurrence(text, first + row, place, i - starts[row], gains, scratch)
+            place, upcoming = look_ahead(text, i, window)
+            before, after = reach(tokens, place, SENTENCE << BREAK_SHIFT, window)
+            count = 0
+            for step in range(2 * window if gains[1] else 0):
+                offset = step - window + (step >= window)
+                # Outside the sentence, the zero vector of offset 0 stands in. That saves a branch.
+                inside = offset * ((-before <= offset) & (offset <= after))
+                terms[count, 0], terms[count, 1] = row_at(text, place + inside), (window + inside) * stride
+                terms[count, 2] = row_at(text, upcoming + offset)
+                count += 1
+                if stride > width:  # The second product of a convolution.
+                    for field in range(3):
+                        terms[count, field] = terms[count - 1, field] + width
+                    count += 1
+            for k in range(0, width, LANES):
+                bound = zeros(int16, LANES)
+                for term in range(count):
+                    prefetch(environment, terms[term, 2] + k)
+                    prefetch(environment, terms[term, 2] + k + 64)
+                    vector = convert(load(environment, terms[term, 0] + k, LANES), int16)
+                    bound = bound + vector * load(sequence, terms[term, 1] + k, LANES)
+                store(order, k, bound)
+            add_occurrence(text, first + row, place, upcoming, i - starts[row], gains, scratch)
         start, end = end, finish_row(scratch, columns, out, end)
         sizes[row] = end - start

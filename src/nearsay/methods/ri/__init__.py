@@ -37,10 +37,11 @@ class RandomIndexing(Superposition):
     name = "ri"
     contexts_allowed = CONTEXTS
 
+    # On English Wikipedia a wider window helped most, and more dimensions or non-zeros hardly at all.
     dim: int = 1024
-    nonzeros: int = 8
-    window: int = 5
-    weights: str = "linear"
+    nonzeros: int = 4
+    window: int = 10
+    weights: str = "constant"
     order: str = "none"
     stop_words: tuple[str, ...] = ENGLISH
 

@@ -35,7 +35,7 @@ class Spectral(Method):
     contexts_allowed = CONTEXTS
 
     dim: int = 300
-    window: int = 15
+    window: int = 20
     weights: str = "root"
     ngrams: bool | None = None
 

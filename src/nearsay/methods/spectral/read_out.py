@@ -8,6 +8,7 @@ The constants were tuned on English Wikipedia, from 0.1 to 400 MB, against the G
 WordSim-353, SimLex-999 and Rare Words together.
 """
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 
@@ -27,16 +28,13 @@ from nearsay.tally.part import Part
 
 # A scale is (count + smoothing) ** -power. Smoothing gives the noisy rare words less say.
 ROW_POWER, ROW_SMOOTHING = 0.42, 100
-COLUMN_POWER, COLUMN_SMOOTHING = 0.26, 30
+COLUMN_POWER, COLUMN_SMOOTHING = 0.26, 10
 NEIGHBOUR_WEIGHT = 0.5
 """Of the planes for the words just before and after, which carry grammar, beside the window's 1."""
-CORE_SHARE, SMALLEST_CORE = 0.25, 8000
+CORE_SHARE, SMALLEST_CORE = 0.2, 8000
 """All but the last product use only the most frequent words, which settle the directions."""
 CORE_ROUNDS = 1
 SPARE_COLUMNS = 16
-FOLD_WEIGHT = 0.4
-"""Of the directions found beyond ``dim``, which are folded in at random rather than dropped."""
-POWER = 0.15
 
 
 class _Matrix:
@@ -141,20 +139,19 @@ def _padded(transform: Array, width: int) -> Array:
     return np.pad(transform, ((0, 0), (0, width - transform.shape[1]))).astype(np.float32)
 
 
-def _to_vectors(sharpened: Array, dim: int, seed: int, tokens: int, work: Workspace) -> Array:
+def _to_vectors(sharpened: Array, dim: int, tokens: int, work: Workspace) -> Array:
     """The matrix that turns the rows of M Mᵀ X into vectors."""
     transform, values = _directions(sharpened, work)
     sample = sharpened[:1000] @ transform  # The sign of a singular vector is arbitrary, so fix it.
     transform = transform * np.sign(np.take_along_axis(sample, np.abs(sample).argmax(axis=0)[None], axis=0))
     transform = transform * (values / values[:1]) ** (singular_power(tokens) / 2)
     # The first direction only says how frequent a word is.
-    kept, beyond = np.split(transform[:, 1 if len(values) > 2 else 0 :], [dim], axis=1)
-    noise = random.uniform(np.arange(beyond.shape[1]), seed, random.PROJECTION, dim)[:, :dim]
-    return _padded(kept, dim) + (FOLD_WEIGHT * beyond @ unit(noise.astype(np.float64))).astype(np.float32)
+    return _padded(transform[:, 1 if len(values) > 2 else 0 :][:, :dim], dim)
 
 
 def singular_power(tokens: int) -> float:
-    return POWER
+    """The power of the singular values in the vectors. In little text the weak directions are noise."""
+    return min(max(0.15 + 0.2 * math.log(12e6 / tokens), 0.15), 1.1)
 
 
 def read_out(
@@ -170,7 +167,7 @@ def read_out(
             found = matrix.sharpen(_orthonormal(found, matrix.row_scales, work), rows)
         del matrix
         transform, vectors = (
-            _to_vectors(found, dim, seed, part.tokens, work),
+            _to_vectors(found, dim, part.tokens, work),
             np.empty((size, dim), np.float32),
         )
 

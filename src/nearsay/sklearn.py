@@ -1,0 +1,157 @@
+"""``BagOfConcepts``: a scikit-learn transformer from raw texts to dense vectors.
+
+This module needs the ``sklearn`` extra.
+"""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from nearsay.base.arrays import Array, lengths, spans, unit
+from nearsay.base.errors import InputError, check_range
+from nearsay.base.workspace import Workspace
+from nearsay.methods.random import index_vectors
+from nearsay.methods.ri import RandomIndexing
+from nearsay.text.bags import bags
+from nearsay.text.settings import TextSettings
+from nearsay.text.vocabulary import Vocabulary
+
+_STEPS = 1024  # A document's weights are rounded to this many steps, so that sums are exact.
+
+
+class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A text's vector is the tf-idf weighted sum of its words' context vectors, at unit length.
+
+    The context vectors come from Random Indexing with documents as contexts, as in Sahlgren's
+    paper. Each document weighs the same whatever its length, and the direction that all words
+    share is removed. ``partial_fit`` in any batches and order equals ``fit`` on all the texts.
+
+    Args:
+        n_components: The dimension of the vectors.
+        nonzeros: How many elements of a document's index vector are set.
+        min_df: A word needs this many documents to get a vector.
+        lowercase, tokenizer, lemmatize: As for ``nearsay.train``, but not a function.
+        random_state: The seed of the index vectors, an integer.
+
+    Attributes:
+        vocabulary_: Each word that has a vector, and its row of ``concepts_``.
+        concepts_: The words' unit context vectors, times their inverse document frequencies.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2048,
+        *,
+        nonzeros: int = 8,
+        min_df: int = 2,
+        lowercase: bool = True,
+        tokenizer: str = "words",
+        lemmatize: str | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.nonzeros = nonzeros
+        self.min_df = min_df
+        self.lowercase = lowercase
+        self.tokenizer = tokenizer
+        self.lemmatize = lemmatize
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _bags(self, X: Iterable[str], check: bool) -> tuple[Vocabulary, Any]:
+        """Sublinear term frequencies."""
+        if isinstance(X, str | bytes) or hasattr(X, "columns"):
+            raise InputError(f"Expected an iterable of texts, such as one column, not a {type(X).__name__}.")
+        words, counts = bags(X, TextSettings(self.tokenizer, self.lowercase, self.lemmatize), check=check)
+        counts.data = 1 + np.log(counts.data)
+        return words, counts
+
+    def fit(self, X: Iterable[str], y: object = None) -> Self:
+        return self._fit(*self._bags(X, check=True), afresh=True)
+
+    def partial_fit(self, X: Iterable[str], y: object = None) -> Self:
+        return self._fit(*self._bags(X, check=True), afresh=not hasattr(self, "concepts_"), partial=True)
+
+    def fit_transform(self, X: Iterable[str], y: object = None) -> Array:
+        words, frequencies = self._bags(X, check=True)
+        return self._fit(words, frequencies, afresh=True)._transform(words, frequencies)
+
+    def transform(self, X: Iterable[str]) -> Array:
+        check_is_fitted(self)
+        return self._transform(*self._bags(X, check=False))
+
+    def _fit(self, words: Vocabulary, frequencies: Any, afresh: bool, partial: bool = False) -> Self:
+        dim, (documents, _) = self.n_components, frequencies.shape
+        RandomIndexing(dim=dim, seed=self.random_state, nonzeros=self.nonzeros)  # Checks the three.
+        check_range("min_df", self.min_df, 1, 2**62)
+        if afresh:
+            self._rows: dict[str, int] = {}
+            self._sums, self._df, self._documents = (
+                csr_array((0, dim), dtype=np.int64),
+                np.zeros(0, np.int64),
+                0,
+            )
+        rows = np.array([self._rows.setdefault(word, len(self._rows)) for word in words.to_list()], np.int64)
+        norms = np.sqrt((frequencies.astype(np.float64) ** 2).sum(axis=1)).repeat(np.diff(frequencies.indptr))
+        steps = np.ceil(frequencies.data * _STEPS / norms - 1e-6).astype(np.int64)
+        # A document's index vector depends on its words alone, and not on when it came.
+        keys = (
+            csr_array((steps.astype(np.uint64), frequencies.indices, frequencies.indptr), frequencies.shape)
+            @ words.hashes
+        )
+        positions = index_vectors(keys, self.random_state, dim, self.nonzeros).ravel()
+        index = csr_array(
+            (np.resize([1, -1], len(positions)), positions, np.arange(documents + 1) * self.nonzeros),
+            (documents, dim),
+        )
+        weights = csr_array(
+            (steps, rows[frequencies.indices], frequencies.indptr), (documents, len(self._rows))
+        )
+        self._sums.resize(len(self._rows), dim)
+        self._sums, self._documents = self._sums + weights.T.tocsr() @ index, self._documents + documents
+        self._df = np.pad(self._df, (0, len(self._rows) - len(self._df))) + np.bincount(
+            weights.indices, minlength=len(self._rows)
+        )
+        if not partial and self._df.max(initial=0) < self.min_df:
+            raise InputError(f"No word occurs in min_df={self.min_df} documents. Lower min_df, or add texts.")
+        self._read_out()
+        return self
+
+    def _read_out(self) -> None:
+        kept = sorted(word for word, row in self._rows.items() if self._df[row] >= self.min_df)
+        rows = np.array([self._rows[word] for word in kept], np.int64)
+        idf = (1 + np.log((1 + self._documents) / (1 + self._df[rows]))).astype(np.float32)
+        concepts = self._sums[rows].astype(np.float32).toarray()
+        shared = unit((self._df[rows] * idf / np.maximum(lengths(concepts), 1)).astype(np.float32) @ concepts)
+
+        def finish(span: slice) -> None:
+            concepts[span] = (
+                unit(concepts[span] - np.outer(concepts[span] @ shared, shared)) * idf[span, None]
+            )
+
+        Workspace().run(finish, spans(len(rows), 256))
+        self.vocabulary_, self.concepts_ = dict(zip(kept, range(len(kept)), strict=True)), concepts
+        self._n_features_out = self.n_components
+
+    def _transform(self, words: Vocabulary, frequencies: Any) -> Array:
+        rows = np.array([self.vocabulary_.get(word, -1) for word in words.to_list()], np.int64)
+        known = frequencies[:, rows >= 0]
+        weights = csr_array(
+            (known.data, rows[rows >= 0][known.indices], known.indptr), (known.shape[0], len(self.concepts_))
+        )
+        vectors = np.empty((known.shape[0], self.concepts_.shape[1]), np.float32)
+
+        def fill(span: slice) -> None:
+            vectors[span] = unit(weights[span] @ self.concepts_)
+
+        Workspace().run(fill, spans(len(vectors), 256))
+        return vectors
