@@ -64,14 +64,15 @@ def swapped(texts, pairs):
 
 @pytest.mark.parametrize("method", ["spectral", "dvrs"])
 def test_drift_finds_swapped_words_and_little_else(method):
-    old, same = (nearsay.train(documents(1500, seed), method, dim=64).vectors for seed in (5, 6))
+    old, same = (nearsay.train(documents(1500, seed), method, dim=64) for seed in (5, 6))
     pairs = [(WORDS[0][2], WORDS[1][2]), (WORDS[2][30], WORDS[3][30])]
-    shifts = nearsay.drift(old, nearsay.train(swapped(documents(1500, 6), pairs), method, dim=64).vectors, 4)
+    shifts = nearsay.drift(old, nearsay.train(swapped(documents(1500, 6), pairs), method, dim=64), 4)
     assert {shift.word for shift in shifts} == {word for pair in pairs for word in pair}
     assert all(
         TOPIC_OF[shift.before[0]] == TOPIC_OF[shift.word] != TOPIC_OF[shift.after[0]] for shift in shifts
     )
     assert min(shift.score for shift in shifts) > 1.5 * nearsay.drift(old, same, 1)[0].score
+    assert min(shift.drift for shift in shifts) > 0.4 > 0.2 > nearsay.drift(old, same, 1)[0].drift
 
 
 def test_synonyms_are_mutual_and_stay_text(tmp_path):

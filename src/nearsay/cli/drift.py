@@ -1,4 +1,6 @@
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
 
 import nearsay
 from nearsay.cli import options
@@ -12,8 +14,13 @@ def configure(parser: ArgumentParser) -> None:
     options.add_json(parser)
 
 
+def load(path: str) -> Any:
+    """The whole model where there is one, so that drift can read it out without n-grams."""
+    return nearsay.load(path) if Path(path).is_dir() else nearsay.load_vectors(path)
+
+
 def run(args: Namespace) -> None:
-    shifts = nearsay.drift(nearsay.load_vectors(args.old), nearsay.load_vectors(args.new), args.top)
+    shifts = nearsay.drift(load(args.old), load(args.new), args.top)
     if args.json:
         print_json(shifts)
         return

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 import nearsay
-from nearsay.cli import options
+from nearsay.cli import drift, options
 from nearsay.cli.display import say
 
 
@@ -19,7 +19,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    vectors, old = nearsay.load_vectors(args.model), nearsay.load_vectors(args.drift) if args.drift else None
+    vectors = nearsay.load_vectors(args.model)
     words = [options.key(vectors, word) for word in args.words]
-    nearsay.plot(vectors, args.output, words, top=args.top, old=old, force=args.force)
+    new, old = (drift.load(args.model), drift.load(args.drift)) if args.drift else (vectors, None)
+    nearsay.plot(new, args.output, words, top=args.top, old=old, force=args.force)
     say(f"Wrote {args.output}. Open it in a browser.")

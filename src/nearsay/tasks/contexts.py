@@ -85,10 +85,10 @@ def cooccurrence(model: Model, word: Key, context: Key, offset: int | None = Non
 
 
 def fill_in(model: Model, pattern: str, topn: int = 10) -> Fillers:
-    """The words that fit the ``?`` in a pattern such as ``"martin luther ?"``.
+    """The words that fit the ``?`` in a pattern such as ``"martin luther ?"``, with their counts.
 
-    A model holds pairs, so a word's score is the least of its counts with each word of the pattern
-    that is in reach: the most often that the whole pattern can have occurred.
+    A model holds pairs, so a count is that of the pair beside the blank. The order is by how far
+    a word's pairs with all the words of the pattern exceed chance.
     """
     check_range("topn", topn, 1, 2**31)
     words = pattern.split()
@@ -96,16 +96,24 @@ def fill_in(model: Model, pattern: str, topn: int = 10) -> Fillers:
         raise InputError(
             f'A pattern is words and one "?" with spaces between, such as "martin luther ?", not "{pattern}".'
         )
-    blank, evidence = words.index("?"), []
+    blank, part, beside, evidence = words.index("?"), model.part, [], []
     for place, word in enumerate(words):
-        if place != blank:
-            contexts = _contexts(model, word)
-            side = contexts.get("after" if blank > place else "before") if abs(blank - place) == 1 else None
-            evidence.append(contexts.get(f"{blank - place:+}", side))
-    if not (counts := [each for each in evidence if each is not None]):
-        raise SettingError("This model records no word order. With ri, train with --order position.")
-    rows, scores = best(np.min(counts, axis=0), topn)
-    fits = list(zip(_keys(model, rows[scores > 0]), scores.tolist(), strict=False))
+        if place == blank:
+            continue
+        contexts, offset = _contexts(model, word), blank - place
+        counts = contexts.get(f"{offset:+}", contexts.get("after" if offset > 0 else "before"))
+        if abs(offset) == 1:
+            if counts is None:
+                raise SettingError("This model records no word order. With ri, train with --order position.")
+            beside.append(counts)
+        if (counts := contexts.get("near") if counts is None else counts) is not None:
+            chance = (
+                max(counts.sum(), part.counts[_row(model, word)]) * part.counts[: len(counts)] / part.tokens
+            )
+            evidence.append(counts * np.log(np.maximum(counts / chance, 1)))
+    pairs = np.min(beside, axis=0)
+    rows, _ = best(np.where(pairs > 0, np.sum(evidence, axis=0), -np.inf), topn)
+    fits = list(zip(_keys(model, rows), pairs[rows].tolist(), strict=True))
     return Fillers(model.settings.method.exact_contexts, fits)
 
 

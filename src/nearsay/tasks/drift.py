@@ -1,6 +1,7 @@
 """The words whose use differs between two models."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,8 +10,12 @@ from nearsay.base.errors import InputError, check_range
 from nearsay.base.keys import Key
 from nearsay.vectors.keyed import Vectors
 
+if TYPE_CHECKING:
+    from nearsay.model.model import Model
+
 _FEWEST_WORDS = 20
 _BAND = 200
+_CHANCE = 3  # Standard deviations.
 
 
 @dataclass(frozen=True)
@@ -18,9 +23,9 @@ class Shift:
     """One word's change.
 
     Attributes:
-        drift: The share that the word has lost of the similarity to itself which words as frequent
-            keep: about 0 for no change, and 1 for a wholly new use.
-        score: That loss in standard deviations among words as frequent. Words are ranked by it.
+        drift: The share of its similarity to itself that the word has lost, beyond what chance takes
+            from words as frequent. It is 0 for no change, and nears 1 for a wholly new use.
+        score: The loss in standard deviations among words as frequent. Words are ranked by it.
         similarity: The cosine between the word's two vectors in the shared space.
     """
 
@@ -42,8 +47,18 @@ class Alignment:
     rarity: Array
 
 
+def of_use(source: "Model | Vectors") -> Vectors:
+    """Vectors without n-grams where that is possible, since a word's spelling stays as its use moves."""
+    if isinstance(source, Vectors):
+        return source
+    return (source.read_out(ngrams=False) if source.settings.ngrams else source).vectors
+
+
 def align(old: Vectors, new: Vectors) -> Alignment:
-    """Rotate the old vectors onto the new (orthogonal Procrustes), trusting frequent words most."""
+    """Rotate both sets of vectors together (orthogonal Procrustes), trusting frequent words most.
+
+    Each direction is then weighted by how well the two agree on it, which takes out much noise.
+    """
     keys = [key for key in new.index_to_key if key in old.key_to_index]
     if len(keys) < _FEWEST_WORDS:
         raise InputError(
@@ -57,8 +72,10 @@ def align(old: Vectors, new: Vectors) -> Alignment:
         # Imported vectors have no counts, but come in order of frequency, so Zipf's law stands in.
         rarity += (rows + 1) / (5 * len(table.keys)) if table.counts is None else 1 / table.counts[rows]
     weights = (1 / (1 + 20 * rarity)).astype(np.float32)
-    left, _, right = np.linalg.svd((spaces[0].T * weights) @ spaces[1])
-    return Alignment(keys, spaces[0] @ (left @ right), spaces[1], rarity)
+    left, agreement, right = np.linalg.svd((spaces[0].T * weights) @ spaces[1])
+    return Alignment(
+        keys, unit(spaces[0] @ (left * agreement**0.5)), unit(spaces[1] @ (right.T * agreement**0.5)), rarity
+    )
 
 
 def _typical(values: Array, rarity: Array) -> Array:
@@ -70,20 +87,22 @@ def _typical(values: Array, rarity: Array) -> Array:
     return np.interp(np.log(rarity), centres, medians)
 
 
-def drift(old: Vectors, new: Vectors, topn: int = 20, neighbours: int = 5) -> list[Shift]:
+def drift(old: "Model | Vectors", new: "Model | Vectors", topn: int = 20, neighbours: int = 5) -> list[Shift]:
     """The ``topn`` words whose use changed most, allowing for the noise that rare words have."""
     check_range("topn", topn, 1, 2**31)
+    old, new = of_use(old), of_use(new)
     both = align(old, new)
     similarity = np.einsum("ij,ij->i", both.old, both.new)
     expected = _typical(similarity, both.rarity)
-    spread = 1.4826 * _typical(np.abs(similarity - expected), both.rarity)  # The median deviation, as σ.
-    scores = (expected - similarity) / np.maximum(spread, 0.02)
+    # The median deviation, scaled to stand for a standard deviation.
+    spread = np.maximum(1.4826 * _typical(np.abs(similarity - expected), both.rarity), 0.02)
+    scores = (expected - similarity) / spread
     rows = np.argsort(-scores, kind="stable")[:topn]
     keys = [both.keys[row] for row in rows]
     before, after = (
         [[key for key, _ in near] for near in side.neighbours(keys, neighbours)] for side in (old, new)
     )
-    losses = np.clip(1 - similarity / np.maximum(expected, 1e-6), 0, 1)
+    losses = np.clip(1 - (similarity + _CHANCE * spread) / np.maximum(expected, 1e-6), 0, 1)
     return [
         Shift(key, float(losses[row]), float(scores[row]), float(similarity[row]), was, now)
         for key, row, was, now in zip(keys, rows, before, after, strict=True)

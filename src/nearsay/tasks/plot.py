@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,21 +14,24 @@ from nearsay.base.errors import InputError, check_range
 from nearsay.base.extras import require
 from nearsay.base.keys import Key
 from nearsay.base.output import PathLike, check_output, replacing
-from nearsay.tasks.drift import align, drift
+from nearsay.tasks.drift import align, drift, of_use
 from nearsay.text.stopwords import ENGLISH
 from nearsay.vectors.keyed import Vectors
+
+if TYPE_CHECKING:
+    from nearsay.model.model import Model
 
 _PAGE_START = rb"<!doctype html>\s*<!-- nearsay plot -->"
 _DRIFTING_WORDS = 8
 
 
 def plot(
-    vectors: Vectors,
+    source: "Model | Vectors",
     path: PathLike,
     words: Sequence[Key] = (),
     *,
     top: int | None = None,
-    old: Vectors | None = None,
+    old: "Model | Vectors | None" = None,
     force: bool = False,
 ) -> None:
     """Map ``top`` words: those around ``words``, or the most frequent.
@@ -41,9 +44,10 @@ def plot(
     check_range("top", top, 2, 5000)
     target = check_output(path, _PAGE_START, force)
     plotly = require("plotly.offline", "plot").get_plotlyjs()
+    vectors = of_use(source) if old is not None or isinstance(source, Vectors) else source.vectors
     keys = [vectors.index_to_key[vectors.get_index(word)] for word in words]
     points, matrix, arrows = (
-        _drift_map(old, vectors, keys, top) if old is not None else _map(vectors, keys, top)
+        _drift_map(of_use(old), vectors, keys, top) if old is not None else _map(vectors, keys, top)
     )
     for point, (x, y) in zip(points, _flatten(matrix).tolist(), strict=True):
         point |= {"x": round(x, 3), "y": round(y, 3)}
@@ -117,6 +121,8 @@ def _flatten(matrix: Array) -> Array:
     if len(matrix) < 3 or matrix.shape[1] < 2:
         raise InputError("A map needs at least three words and two dimensions.")
     tsne = require("sklearn.manifold", "plot").TSNE
-    return tsne(perplexity=min(15, (len(matrix) - 1) / 2), metric="cosine", random_state=0).fit_transform(
+    places = tsne(perplexity=min(15, (len(matrix) - 1) / 2), metric="cosine", random_state=0).fit_transform(
         matrix
     )
+    # t-SNE leaves wide gaps that mean little. Mixing in the ranks closes them, and makes room for labels.
+    return places / np.ptp(places, axis=0).max() + 2 * places.argsort(axis=0).argsort(axis=0) / len(places)
