@@ -18,7 +18,8 @@ def test_imports_point_down():
 
 
 def test_a_query_loads_neither_numba_nor_scipy(saved):
-    code = "import sys; from nearsay.cli import main; main(sys.argv[1:]); print(sorted({'numba', 'scipy'} & set(sys.modules)))"
+    code = "import sys; from nearsay.cli import main; main(sys.argv[1:]); "
+    code += "print(sorted({'numba', 'scipy'} & set(sys.modules)))"
     assert python(code, "similar", saved, "the").stdout.endswith("[]\n")
 
 

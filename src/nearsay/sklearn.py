@@ -23,7 +23,7 @@ from nearsay.text.vocabulary import Vocabulary
 _STEPS = 1024  # A document's weights are rounded to this many steps, so that sums are exact.
 
 
-class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A text's vector is the tf-idf weighted sum of its words' context vectors, at unit length.
 
     The context vectors come from Random Indexing with documents as contexts, as in Sahlgren's

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import os
 import subprocess
 import textwrap
 import threading
@@ -143,7 +144,8 @@ def test_a_hard_wrapped_book(tmp_path, expected):
 
 
 def test_a_mediawiki_dump_cut_off_mid_page(tmp_path):
-    markup = "'''Rome''' is a [[city|town]]{{cite|x=y}}.<ref name=a>Note</ref> [[File:R.jpg|thumb|View]][[de:Rom]]\n{|\n|cell\n|}"
+    markup = "'''Rome''' is a [[city|town]]{{cite|x=y}}.<ref name=a>Note</ref> "
+    markup += "[[File:R.jpg|thumb|View]][[de:Rom]]\n{|\n|cell\n|}"
     pages = [
         ("Rome", markup),
         ("Talk:Rome", "chatter"),
@@ -183,6 +185,7 @@ def test_baskets_and_observations_from_files(tmp_path):
         ("hidden.txt", FILES["a.txt.gz"], "--compression gzip"),
         ("cut.txt.gz", FILES["a.txt.gz"][:-50], "Cannot read"),
         ("cut.txt.zst", b"not zstd at all", "Cannot read"),
+        ("nested.zip", zipped({"inner.zip": FILES["a.zip"]}), "Unpack"),
         ("empty.txt", b"", "is empty"),
         ("blank.txt", b" ... \n", "no words"),
         ("records.txt", JSONL.encode(), "--format jsonl"),
@@ -231,3 +234,16 @@ def test_a_record_past_the_limit(tmp_path, monkeypatch):
     (tmp_path / "long.jsonl").write_text(json.dumps({"text": PLAIN}))
     with pytest.raises(nearsay.InputError, match=r"long\.jsonl holds a record longer"):
         nearsay.train(tmp_path / "long.jsonl")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")
+def test_links_are_followed_once_and_pipes_are_read(tmp_path, expected):
+    for name in ("real", "corpus"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "real" / "a.txt").write_text(PLAIN)
+    (tmp_path / "corpus" / "link").symlink_to(tmp_path / "real")
+    (tmp_path / "real" / "loop").symlink_to(tmp_path / "corpus")
+    assert fingerprint(tmp_path / "corpus") == fingerprint(f"{tmp_path}/corpus/*") == expected
+    os.mkfifo(tmp_path / "pipe")
+    threading.Thread(target=(tmp_path / "pipe").write_text, args=(PLAIN,), daemon=True).start()
+    assert nearsay.train(tmp_path / "pipe").fingerprint == expected[0]

@@ -1,5 +1,6 @@
 import json
 import os
+import textwrap
 
 import psutil
 import pytest
@@ -71,3 +72,14 @@ def test_a_worker_reports_bad_input(client, tmp_path):
     (tmp_path / "bad.txt").write_bytes(b"caf\xe9 noir")
     with pytest.raises(nearsay.InputError, match="--encoding"):
         nearsay.train(tmp_path / "bad.txt", cluster=client)
+
+
+def test_wrapped_text_warns_from_a_worker_and_is_cut_only_where_it_may_be(client, tmp_path):
+    path = write(tmp_path / "book.txt", [textwrap.fill(text, 70) for text in TEXTS])
+    with pytest.warns(nearsay.NearsayWarning, match="hard-wrapped"):
+        nearsay.train(path, cluster=client)
+    for context in ("window", "document"):
+        there, here = (
+            nearsay.train(path, wrapped=True, context=context, cluster=each) for each in (client, None)
+        )
+        assert there.fingerprint == here.fingerprint

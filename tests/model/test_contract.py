@@ -3,6 +3,7 @@
 import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -38,7 +39,7 @@ def test_any_split_order_and_thread_count_gives_one_model(settings, seed):
     rng = random.Random(seed)
     shuffled = rng.sample(TEXTS, len(TEXTS))
     cuts = [0, *sorted(rng.sample(range(10, 230), 2)), len(TEXTS)]
-    a, b, c = (shuffled[start:stop] for start, stop in zip(cuts, cuts[1:], strict=False))
+    a, b, c = (shuffled[start:stop] for start, stop in pairwise(cuts))
 
     def train(texts):
         return nearsay.train(texts, threads=rng.randint(1, 5), **settings)
@@ -203,10 +204,22 @@ def test_another_read_out_equals_training_that_way():
 
 @pytest.mark.parametrize(
     "bad",
-    [{"dim": 0}, {"dim": 2.5}, {"min_count": 0}, {"threads": 0}, {"method": "glove"}, {"windw": 3}, {"seed": -1}, {"encoding": "nope"},
-     {"method": "ri", "nonzeros": 3}, {"method": "dvrs", "context": "basket"}, {"method": "dvrs", "stop_words": "the"},
-     {"method": "dvrs", "context_weight": 0, "order_weight": 0}, {"lemmatize": "klingon"}],
-)  # fmt: skip
+    [
+        {"dim": 0},
+        {"dim": 2.5},
+        {"min_count": 0},
+        {"threads": 0},
+        {"method": "glove"},
+        {"windw": 3},
+        {"seed": -1},
+        {"encoding": "nope"},
+        {"method": "ri", "nonzeros": 3},
+        {"method": "dvrs", "context": "basket"},
+        {"method": "dvrs", "stop_words": "the"},
+        {"method": "dvrs", "context_weight": 0, "order_weight": 0},
+        {"lemmatize": "klingon"},
+    ],
+)
 def test_bad_settings_are_refused_before_reading(bad):
     with pytest.raises(nearsay.SettingError):
         nearsay.train(iter(pytest.fail, None), **bad)
@@ -216,3 +229,25 @@ def test_a_notebook_summary_keeps_words_as_text():
     page = nearsay.train([["<b>", "x"]] * 5)._repr_html_()
     assert "&lt;b&gt;" in page
     assert "<td>10</td>" in page
+
+
+def test_text_and_token_lists_add_in_any_order():
+    lists = [text.split() for text in TEXTS[100:]]
+    text, mixed = nearsay.train(TEXTS[:100]), nearsay.train(TEXTS[:100] + lists)
+    assert text.vectors.origin.ngrams
+    assert not mixed.vectors.origin.ngrams
+    same(text + nearsay.train(lists), mixed)
+    mixed.forget(lists)
+    same(mixed, text)
+
+
+def test_a_pickle_holds_nothing_forgotten():
+    model = nearsay.train([*TEXTS, "zanzibarite quokka"])
+    model.forget(["zanzibarite quokka"])
+    assert b"zanzibarite" not in pickle.dumps(model)
+
+
+def test_stop_words_are_spelled_as_the_text_is():
+    model = nearsay.train(["Don't go", "the end"], "ri", stop_words=["DON’T"], min_count=1)
+    assert not model.vectors["go"].any()
+    assert model.vectors["end"].any()

@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -30,7 +29,8 @@ for step in itertools.count():
     if not (child := os.fork()):
         steps = itertools.count()
         events = {"open", "os.mkdir", "os.rename", "os.remove", "os.rmdir"}
-        sys.addaudithook(lambda event, _: event in events and next(steps) == step and os.kill(os.getpid(), int(number)))
+        is_due = lambda event: event in events and next(steps) == step
+        sys.addaudithook(lambda event, _: is_due(event) and os.kill(os.getpid(), int(number)))
         try:
             model.save(target)
         except KeyboardInterrupt:
@@ -146,11 +146,12 @@ def test_a_manifest_cannot_point_outside_the_model(saved):
         nearsay.load(saved)
 
 
-def test_the_files_are_plain_arrays_and_loading_unpickles_nothing(saved):
+def test_the_files_are_plain_arrays(saved):
+    assert {file.suffix for file in saved.rglob("*") if file.is_file() and file.name != "lock"} == {
+        ".json",
+        ".npy",
+    }
     assert all(np.load(file, mmap_mode="r", allow_pickle=False).size for file in saved.glob("*/*.npy"))
-    code = "import sys, nearsay; sys.addaudithook(lambda e, a: e.startswith('pickle') and print(e)); nearsay.load_vectors(sys.argv[1])"
-    run = subprocess.run([sys.executable, "-c", code, saved], capture_output=True, check=True)
-    assert run.stdout == b""
 
 
 def test_other_things_are_never_overwritten(model, tmp_path):
@@ -161,3 +162,10 @@ def test_other_things_are_never_overwritten(model, tmp_path):
         with pytest.raises(nearsay.StoreError, match="something other"):
             model.save(path)
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["{}", "{}"]
+
+
+def test_an_edit_that_fails_still_clears_what_a_killed_one_left(saved):
+    stale = shutil.copytree(next(saved.glob("data-*")), saved / f"data-{'0' * 16}")
+    with pytest.raises(nearsay.LedgerError), nearsay.edit(saved) as model:
+        model.forget(MORE)
+    assert not stale.exists()

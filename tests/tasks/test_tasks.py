@@ -95,7 +95,7 @@ def test_synonyms_are_mutual_and_stay_text(tmp_path):
 def parallel(tmp_path):
     source = [text.split("\n")[0].lower() for text in documents(1500, seed=7)]
     target = [" ".join(f"{word}x" for word in re.findall(r"\w+", line)[::-1]) for line in source]
-    source[3], target[10] = "", ""
+    source[3], target[10], target[20] = "", "", target[20] + "\r "
     for name, lines in (("source", source), ("target", target), ("short", target[:-2])):
         (tmp_path / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
     return tmp_path
@@ -118,8 +118,17 @@ def test_the_plot_draws_searches_and_keeps_words_as_text(model, tmp_path):
     keys = [nasty, *model.vectors.index_to_key[1:]]
     vectors = nearsay.Vectors(keys, model.vectors.vectors)
     nearsay.plot(vectors, tmp_path / "map.html", [nasty, WORDS[0][0]], top=30, old=vectors)
-    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-             "--disable-sync", "--disable-quic", f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]  # fmt: skip
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+        f"--user-data-dir={tmp_path / 'profile'}",
+        "--dump-dom",
+    ]
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     address = f"{(tmp_path / 'map.html').as_uri()}#find=onerror"
     page = subprocess.run(

@@ -114,3 +114,21 @@ def test_phrases_take_the_longest_match_inside_a_sentence():
     model = nearsay.train(text, phrases=["New York", "new york city", "york is old"], min_count=1)
     assert sorted(model.vectors) == ["'s", "in", "is", "new", "new_york", "new_york_city", "york", "yorker"]
     assert "New York" in model.vectors
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "spaces"])
+def test_where_blocks_end_changes_nothing(tokenizer, monkeypatch):
+    rng = random.Random(1)
+    parts = ["<a/b-c>", "/m/x", " ", " ", " ", " ", "\n", "\r\n", "\n\n", ".", "it's", ")", "é", "! "]
+    text = "".join(rng.choice(parts) + " " * (i % 3 == 0) for i in range(20_000))
+    expected = nearsay.train([text], tokenizer=tokenizer).fingerprint
+    monkeypatch.setattr("nearsay.corpus.pieces._STEP", 60)
+    monkeypatch.setattr("nearsay.corpus.source.BLOCK_BYTES", 1)
+    assert nearsay.train([text], tokenizer=tokenizer).fingerprint == expected
+
+
+def test_a_phrase_may_hold_a_possessive():
+    text = [f"w{i} Alzheimer’s disease x{i}" for i in range(20)]
+    [phrase] = nearsay.find_phrases(text)
+    assert phrase.text == "alzheimer's disease"
+    assert "Alzheimer's disease" in nearsay.train(text, phrases=[phrase.text]).vectors

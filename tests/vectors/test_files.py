@@ -87,8 +87,17 @@ def test_text_files_as_people_save_them(tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    [b"3 2\na 1 2\n", b"2 2\na 1 2\nb 1\n", b"a 1.0 2.0\nb 1.0 2.0 3.0\n", b"a 1 2\nb x y\n", b"a 1 2\nb nan 1\n", b"1 2\na \0\0\0", b"Just some prose.\n", b"9 99999999\n"],
-)  # fmt: skip
+    [
+        b"3 2\na 1 2\n",
+        b"2 2\na 1 2\nb 1\n",
+        b"a 1.0 2.0\nb 1.0 2.0 3.0\n",
+        b"a 1 2\nb x y\n",
+        b"a 1 2\nb nan 1\n",
+        b"1 2\na \0\0\0",
+        b"Just some prose.\n",
+        b"9 99999999\n",
+    ],
+)
 def test_damaged_files(tmp_path, content):
     (tmp_path / "v").write_bytes(content)
     with pytest.raises(nearsay.InputError):

@@ -70,7 +70,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.addHandler(notices)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: say(f"warning: {message}")  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: say(f"warning: {message}")
             args = _parse(sys.argv[1:] if arguments is None else arguments)
             args.run(args)
             sys.stdout.flush()

@@ -1,5 +1,7 @@
+import os
 import re
 import shlex
+import subprocess
 import sys
 import sysconfig
 import time
@@ -60,4 +62,4 @@ def run(args: Namespace) -> None:
         ["explain", args.output, "list", "tuple"],
         ["train", "YOUR-TEXT.txt", "-o", "mine.nearsay"],
     ):
-        print(" ", shlex.join(program + command))
+        print(" ", (subprocess.list2cmdline if os.name == "nt" else shlex.join)(program + command))

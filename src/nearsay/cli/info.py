@@ -22,7 +22,12 @@ def run(args: Namespace) -> None:
     else:
         snapshot = Snapshot(args.model)
         snapshot.verify()
-        state = {"has_vectors": snapshot.has_vectors, "bytes": snapshot.nbytes, "format_version": VERSION}
+        state = {
+            "ngrams": snapshot.ngrams,
+            "has_vectors": snapshot.has_vectors,
+            "bytes": snapshot.nbytes,
+            "format_version": VERSION,
+        }
         facts = snapshot.summary | snapshot.settings | state
     if args.json:
         print_json(facts)

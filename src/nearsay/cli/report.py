@@ -17,5 +17,6 @@ def report(args: Namespace, model: "Model", path: str, **changes: int) -> None:
     done = "".join(f"{count:,} tokens {what}. " for what, count in changes.items() if count)
     later = "" if getattr(args, "vectors", True) else f" For its vectors, run: nearsay refresh {path}"
     say(
-        f"{done}Saved {path}: {info['tokens']:,} tokens, {info['words']:,} words, {model.settings.method.dim} dimensions.{later}"
+        f"{done}Saved {path}: {info['tokens']:,} tokens, {info['words']:,} words, "
+        f"{model.settings.method.dim} dimensions.{later}"
     )

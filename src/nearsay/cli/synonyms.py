@@ -48,6 +48,6 @@ def run(args: Namespace) -> None:
     if args.json:
         print_json([{"word": word, "synonym": synonym, "score": score} for word, synonym, score in pairs])
     elif not args.output and args.format == "solr":
-        sys.stdout.writelines(solr_lines(pairs, phrases))
+        sys.stdout.buffer.writelines(map(str.encode, solr_lines(pairs, phrases)))  # Solr reads UTF-8.
     elif not args.output:
         print_table(pairs)

@@ -18,7 +18,7 @@ Shape = Literal["file", "records", "wrapped", "tokens"]
 
 @dataclass(frozen=True)
 class Block:
-    """A stretch of input that starts at a token.
+    """A stretch of input that splits no token.
 
     Attributes:
         data: UTF-8, with ``END_DOCUMENT`` after each document.

@@ -1,21 +1,18 @@
-"""Find the files that a path, folder, glob or URL names, and open them as streams of bytes."""
+"""Find the files that a path, folder, glob or URL names."""
 
-import io
 import lzma
 import os
 import re
-import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from pathlib import PurePosixPath
-from typing import IO, Any
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 import fsspec
-from fsspec.compression import compr
 from fsspec.utils import infer_compression
 
 from nearsay.base.errors import InputError, NearsayError
@@ -25,20 +22,7 @@ _FORMATS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
     **{f".{name}": name for name in ("csv", "tsv", "parquet")},
 }
-_MAGIC = re.compile(
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d1AY&SY)|(?P<xz>\xfd7zXZ)|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<zip>PK\x03\x04)"
-)
-_ZSTD = sys.modules.get("compression.zstd") or sys.modules.get("backports.zstd")
-_DAMAGE = (
-    OSError,
-    EOFError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    getattr(_ZSTD, "ZstdError", OSError),
-)
-
-Stream = io.BufferedReader
+_DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 
 
 @dataclass(frozen=True)
@@ -50,6 +34,11 @@ class File:
     name: str
     stop: int | None
     start: int = 0
+    is_part: bool = False
+
+    @property
+    def is_web(self) -> bool:
+        return self.system is not None and "http" in self.system.protocol
 
     @property
     def size(self) -> int | None:
@@ -65,12 +54,12 @@ def find(location: str | os.PathLike[str]) -> list[File]:
         raise InputError(f"{name[:40]!r} is not a file name. To learn from a string, put it in a list.")
     with explained(name):
         if os.path.exists(name):  # Even if the name holds * or [ or ::.
-            system, path = fsspec.filesystem("file"), os.path.abspath(name)
+            system, path = fsspec.filesystem("file"), Path(name).absolute().as_posix()
         else:
             system, path = fsspec.core.url_to_fs(name)
         is_web = "http" in system.protocol
         if not is_web and system.isdir(path):
-            found = _visible(system, system.find(path, detail=True), path)
+            found = _walk(system, {path: system.info(path)}, path, set())
         elif is_web or system.exists(path):
             # A pipe, such as /dev/stdin, has no size.
             size = None if os.path.exists(name) and not os.path.isfile(name) else system.size(path)
@@ -78,7 +67,7 @@ def find(location: str | os.PathLike[str]) -> list[File]:
                 raise InputError(f"{name} is empty.")
             return [File(system, path, name, size)]
         else:
-            found = _visible(system, system.glob(path, detail=True), re.split(r"[^/]*[*?[]", path)[0])
+            found = _walk(system, system.glob(path, detail=True), re.split(r"[^/]*[*?[]", path)[0], set())
     if not found:
         problem = "holds no files" if system.isdir(path) else "matches no file"
         hint = " To learn from a string, put it in a list." if name.count(" ") > 2 else ""
@@ -86,20 +75,32 @@ def find(location: str | os.PathLike[str]) -> list[File]:
     return found
 
 
-def _visible(system: Any, entries: dict[str, dict[str, Any]], root: str) -> list[File]:
-    return [
-        File(system, path, path, system.size(path) if entry.get("islink") else entry["size"])
-        for path, entry in sorted(entries.items())
-        if (entry["type"] == "file" or system.isfile(path)) and not _is_hidden(path[len(root) :])
-    ]
+def _walk(system: Any, entries: dict[str, dict[str, Any]], root: str, seen: set[str]) -> list[File]:
+    """The files among ``entries`` and inside their folders. Links are followed, to each folder once."""
+    found = []
+    for path, entry in sorted(entries.items()):
+        if is_hidden(path[len(root) :]) or path in seen:
+            continue
+        if entry["type"] == "directory" or (entry["type"] != "file" and system.isdir(path)):
+            if (real := os.path.realpath(path) + "/") not in seen:
+                seen.add(real)
+                found += _walk(
+                    system, {each["name"]: each for each in system.ls(path, detail=True)}, root, seen
+                )
+        else:
+            seen.add(path)
+            found.append(
+                File(system, path, path, system.size(path) if entry.get("islink") else entry["size"])
+            )
+    return found
 
 
-def _is_hidden(path: str) -> bool:
+def is_hidden(path: str) -> bool:
     """Whether a path belongs to the system or a tool, and not to the corpus."""
     return bool(re.search(r"(^|/)(\.[^/]|__MACOSX/|(Thumbs\.db|desktop\.ini|_SUCCESS)$)", path))
 
 
-def _compression(name: str, reading: Reading) -> str | None:
+def compression_of(name: str, reading: Reading) -> str | None:
     chosen = reading.compression or infer_compression(name.split("?")[0] if "://" in name else name)
     return None if chosen == "none" else chosen
 
@@ -109,73 +110,6 @@ def format_of(name: str, reading: Reading) -> str | None:
     path = PurePosixPath((name.split("?")[0] if "://" in name else name).lower())
     suffix = PurePosixPath(path.stem).suffix if infer_compression(path.name) else path.suffix
     return reading.format or _FORMATS.get(suffix)
-
-
-class _Window(io.RawIOBase):
-    """Reads no further than a limit, and reports what it reads."""
-
-    def __init__(self, source: Any, limit: int | None, advance: Callable[[int], None]) -> None:
-        self.source, self.left, self.advance = source, sys.maxsize if limit is None else limit, advance
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        count: int = self.source.readinto(memoryview(buffer)[: self.left])
-        self.left -= count
-        self.advance(count)
-        return count
-
-
-def streams(file: File, reading: Reading, advance: Callable[[int], None]) -> Iterator[tuple[str, IO[bytes]]]:
-    """The name and the uncompressed bytes of a file, or of each file in a zip archive."""
-    compression = _compression(file.name, reading)
-    with explained(file.name), ExitStack() as stack:
-        seeks = compression == "zip" or format_of(file.name, reading) == "parquet"
-        if file.system is None:
-            raw: Any = sys.stdin.buffer
-        else:
-            # Streaming from a web server needs no support for ranges.
-            streamed = "http" in file.system.protocol and not file.start
-            raw = stack.enter_context(file.system.open(file.path, **({"block_size": 0} if streamed else {})))
-            seeks_fail = streamed or file.size is None
-        if seeks and (file.system is None or seeks_fail):
-            raw = io.BytesIO(raw.read())
-        if compression == "zip":
-            archive = stack.enter_context(zipfile.ZipFile(raw))
-            for member in archive.infolist():
-                if member.flag_bits & 1:
-                    raise InputError(f"{file.name} is encrypted. Unpack it first.")
-                if not member.is_dir() and not _is_hidden(member.filename):
-                    name = f"{file.name}/{member.filename}"
-                    with archive.open(member) as inner:
-                        yield name, compr[infer_compression(name)](inner, mode="rb")
-                advance(member.compress_size)
-            return
-        if file.start:
-            raw.seek(file.start)
-        window = (
-            raw
-            if seeks
-            else io.BufferedReader(
-                _Window(raw, file.size if file.start or not compression else None, advance), 1 << 16
-            )
-        )
-        yield file.name, compr[compression](window, mode="rb")
-        if seeks:
-            advance(file.size or 0)
-
-
-def buffered(stream: IO[bytes], name: str) -> tuple[Stream, bytes]:
-    """A stream and its first bytes, which are checked not to be compressed."""
-    reader = io.BufferedReader(_Window(stream, None, lambda count: None), 1 << 16)
-    head = reader.peek()
-    if magic := _MAGIC.match(head):
-        raise InputError(
-            f"{name} holds {magic.lastgroup} data, which its name does not say. "
-            f"Pass --compression {magic.lastgroup}, or rename it."
-        )
-    return reader, head
 
 
 @contextmanager
@@ -192,20 +126,19 @@ def explained(name: str) -> Iterator[None]:
         ) from None
     except FileNotFoundError:
         raise InputError(f"{name} does not exist.") from None
-    except (*_DAMAGE, ImportError, ValueError) as error:
-        raise InputError(f"Cannot read {name}: {error}") from error
+    except Exception as error:
+        # The libraries behind zstd and remote files have error classes of their own.
+        is_theirs = re.search("zstd|aiohttp|fsspec|pyarrow", type(error).__module__)
+        if isinstance(error, (*_DAMAGE, ImportError)) or is_theirs:
+            raise InputError(f"Cannot read {name}: {error}") from error
+        raise
 
 
 def split(file: File, reading: Reading, size: int, at_blank_lines: bool) -> list[File]:
     """A file in parts of about ``size`` bytes, where it is plain UTF-8 that can be cut at lines."""
     kind = format_of(file.name, reading)
     plain = kind in (None, "text", "jsonl") and reading.codec == "utf-8-sig"
-    if (
-        not plain
-        or _compression(file.name, reading)
-        or (file.size or 0) <= size
-        or "http" in file.system.protocol
-    ):
+    if not plain or compression_of(file.name, reading) or (file.size or 0) <= size or file.is_web:
         return [file]
     boundary = re.compile(rb"\n\r?\n" if at_blank_lines and kind != "jsonl" else rb"\n")
     cuts = {0, file.size or 0}
@@ -216,4 +149,4 @@ def split(file: File, reading: Reading, size: int, at_blank_lines: bool) -> list
             raw.seek(start)
             if match := boundary.search(raw.read(1 << 20)):
                 cuts.add(start + match.end())
-    return [replace(file, start=start, stop=stop) for start, stop in pairwise(sorted(cuts))]
+    return [replace(file, start=start, stop=stop, is_part=True) for start, stop in pairwise(sorted(cuts))]

@@ -16,8 +16,11 @@ MAX_BASKET = 10_000
 MAX_COUNT = 1 << 40
 
 _STEP = BLOCK_BYTES // 4
-# Text is cut just before a token, where the tokeniser remembers nothing: at a line end if it can be.
-_CUTS = [re.compile(rf".*{before}(?=[^\W_])", re.S) for before in (r"\n", " ", r"[\s,;:!?/|()。、，！？-]")]
+# Text is cut where the tokeniser remembers nothing: after white space, and at a line end if it can be.
+_CUTS = [
+    re.compile(f".*{cut}", re.S)
+    for cut in (r"\n(?=\S)", r"[ \t\r](?=\S)", r"[\s,;:!?/|()。、，！？-](?=[^\W_])")
+]
 
 
 class Piece(NamedTuple):
@@ -27,7 +30,7 @@ class Piece(NamedTuple):
 
 
 def running_text(chunks: Iterable[str], shape: Shape) -> Iterator[Piece]:
-    """One text, however long its lines, in pieces that each start at a token."""
+    """One text, however long its lines, in pieces that split no token."""
     held = ""
     for chunk in chunks:
         held += chunk

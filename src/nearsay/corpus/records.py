@@ -15,6 +15,7 @@ from nearsay.base.output import PathLike
 from nearsay.corpus import files
 from nearsay.corpus.block import MAX_RECORD_BYTES
 from nearsay.corpus.options import Reading
+from nearsay.corpus.streams import buffered, streams
 
 OBSERVATION = ("item", "context", "count")
 
@@ -33,9 +34,11 @@ def read_lines(path: PathLike, encoding: str) -> Iterator[tuple[str, int, str]]:
     """Each line at a location, after its file's name and its number."""
     reading = Reading(encoding=encoding)
     for file in files.find(path):
-        for name, stream in files.streams(file, reading, lambda count: None):
+        for name, stream in streams(file, reading):
             with files.explained(name):
-                text = io.TextIOWrapper(files.buffered(stream, name)[0], reading.codec)
+                reader, head = buffered(stream, name)
+                # A stray carriage return must not add a line, or aligned files would shift.
+                text = io.TextIOWrapper(reader, reading.codec, newline="\n" if b"\n" in head else None)
                 for number, line in enumerate(lines(text, name), 1):
                     yield name, number, line
 

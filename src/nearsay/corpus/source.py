@@ -17,6 +17,7 @@ from nearsay.corpus.block import BLOCK_BYTES, Block
 from nearsay.corpus.files import File
 from nearsay.corpus.options import Reading
 from nearsay.corpus.pieces import Piece
+from nearsay.corpus.streams import buffered, streams
 
 Source = str | os.PathLike[str] | Iterable[Any]
 
@@ -56,9 +57,9 @@ class Corpus:
                 f"Cannot learn from a {type(source).__name__}. Pass a path, or an iterable of documents "
                 'such as frame["text"].'
             )
-        if hasattr(source, "to_pylist"):  # An Arrow column.
-            source = source.to_pylist()
-        items = iter(source)
+        items = iter(
+            source.to_pylist() if hasattr(source, "to_pylist") else source
+        )  # Arrow wraps its values.
         try:
             first = next(items)
         except StopIteration:
@@ -95,7 +96,7 @@ class Corpus:
 
     def _named_pieces(self, advance: Any) -> Iterator[tuple[str, Piece]]:
         for file in self.files:
-            for name, stream in files.streams(file, self.reading, advance):
+            for name, stream in streams(file, self.reading, advance):
                 with files.explained(name):
                     for piece in self._read(stream, name, is_start=not file.start):
                         yield name, piece
@@ -114,7 +115,7 @@ class Corpus:
         fields = records.OBSERVATION if self.context == "observations" else (reading.field or "text",)
         if kind == "parquet":
             return self._pieces(records.parquet(stream, name, fields), name)
-        reader, head = files.buffered(stream, name)
+        reader, head = buffered(stream, name)
         kind = kind or (_declared_format(head.decode(reading.codec, "ignore"), name) if is_start else "text")
         if kind == "mediawiki":
             return self._pieces(mediawiki.articles(reader, name), name)

@@ -39,6 +39,11 @@ class Method(ABC):
         """The columns of the tally."""
 
     @property
+    def labelled(self) -> bool:
+        """Whether contexts are labels of their own, and not other words."""
+        return self.context in ("document", "observations")
+
+    @property
     def costs(self) -> tuple[int, int]:
         """The bytes that accumulating needs for each token and for each distinct word."""
         return 16 + 24 * (self.context == "document"), 300
@@ -105,7 +110,7 @@ class Superposition(Method):
             words, others = part.words.take(ids), self._vectors_of(part, ids)
             for kind, features in self.features(words, part).items():
                 [mirror] = own_features[_mirror(kind)]
-                mutual = self.context in ("window", "basket") and self.records(itself, kind)[0]
+                mutual = not self.labelled and self.records(itself, kind)[0]
                 share = mutual * energy / (energy + lengths(others) ** 2)
                 estimate = (1 - share) * (features @ own) + share * (others @ mirror)
                 noise = np.sqrt((1 - share) * energy * (mirror @ mirror) / self.dim)

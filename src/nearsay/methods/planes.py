@@ -55,6 +55,19 @@ class Plane:
         return sum(map(bool, self.before + self.after))
 
 
+def most_contexts(planes: Sequence[Plane], found: Occurrences) -> Callable[[Array], Array]:
+    """A function from the ``starts`` of some words to a bound on each one's count of contexts."""
+    taps = sum(plane.taps for plane in planes)
+    if taps < 1000:
+        return lambda starts: np.diff(starts) * taps
+    # A basket's reach is far more than it holds, so its real size is the bound.
+    sizes = np.diff(np.flatnonzero(found.tokens >= planes[0].within << BREAK_SHIFT)).astype(np.int16)
+    at = sizes.repeat(sizes)
+    return lambda starts: np.add.reduceat(
+        at[found.places[starts[0] : starts[-1]] - 1], starts[:-1] - starts[0], dtype=np.int64
+    )
+
+
 def gather_arguments(planes: Sequence[Plane], found: Occurrences) -> tuple[Array, ...]:
     """What ``gather`` needs to know of the planes and the text."""
     sides = [side for plane in planes for side in (plane.before, plane.after)]

@@ -1,12 +1,14 @@
 """From a corpus to a tally on a Dask cluster, with the code that one machine uses."""
 
+import warnings
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
-from nearsay.base.errors import NearsayError
+from nearsay.base.errors import NearsayError, NearsayWarning
 from nearsay.base.extras import require
 from nearsay.base.workspace import Workspace
 from nearsay.corpus import files
@@ -20,19 +22,21 @@ _SMALLEST_SHARD, _LARGEST_SHARD = 1 << 16, 1 << 27
 _STREAMED_SHARD = 1 << 25
 _FAN_IN = 8
 
-Result = tuple[Tally, bool]
+Result = tuple[Tally, list[Any]]
+"""A tally, and the warnings that reading its text drew."""
 
 
 def _tally(job: Job, shard: Corpus | list[Block], memory: int) -> Result:
     work = Workspace(1, memory)
-    tally, had_tokens = job.tally(shard.blocks() if isinstance(shard, Corpus) else shard, work)
-    return tally.settled(work), had_tokens
+    with warnings.catch_warnings(record=True, action="always", category=NearsayWarning) as caught:
+        tally = job.tally(shard.blocks() if isinstance(shard, Corpus) else shard, work)
+    return tally.settled(work), [each.message for each in caught or ()]
 
 
 def _add(memory: int, *results: Result) -> Result:
     work = Workspace(1, memory)
     total = reduce(lambda a, b: a.plus(b, work), (tally for tally, _ in results))
-    return total.settled(work), any(had_tokens for _, had_tokens in results)
+    return total.settled(work), [warning for _, drawn in results for warning in drawn]
 
 
 def _shards(corpus: Corpus, job: Job, slots: int) -> Iterator[Corpus | list[Block]]:
@@ -52,9 +56,10 @@ def _shards(corpus: Corpus, job: Job, slots: int) -> Iterator[Corpus | list[Bloc
         return
     target = min(max(sum(sizes) // (2 * slots), _SMALLEST_SHARD), _LARGEST_SHARD)
     by_line = (job.settings.unit == PARAGRAPH and not corpus.reading.wrapped) or corpus.context == "basket"
+    is_whole = corpus.reading.wrapped and corpus.context == "document"  # The file is the document.
     group, size = [], 0
     for file in corpus.files:
-        for part in files.split(file, corpus.reading, target, at_blank_lines=not by_line):
+        for part in [file] if is_whole else files.split(file, corpus.reading, target, not by_line):
             group.append(part)
             if (size := size + (part.size or 0)) >= target * 0.9:
                 yield replace(corpus, files=group)
@@ -63,7 +68,7 @@ def _shards(corpus: Corpus, job: Job, slots: int) -> Iterator[Corpus | list[Bloc
         yield replace(corpus, files=group)
 
 
-def tally_on_cluster(corpus: Corpus, job: Job, cluster: Any, work: Workspace) -> Result:
+def tally_on_cluster(corpus: Corpus, job: Job, cluster: Any, work: Workspace) -> Tally:
     """``cluster`` is a scheduler's address or a ``distributed.Client``. Dask redoes lost work."""
     distributed = require("distributed", "cluster")
     with ExitStack() as stack:
@@ -108,8 +113,13 @@ def tally_on_cluster(corpus: Corpus, job: Job, cluster: Any, work: Workspace) ->
                 wait(2 * sum(threads.values()), None)
             total = submit(_add, memory, *(future for level in levels for future in level))
             wait(0, done + running.count())
-            return total.result()
+            tally, drawn = total.result()
         except distributed.KilledWorker as error:
             raise NearsayError(
                 f"Workers died again and again on one shard. Give them more memory. {error}"
             ) from None
+        except CancelledError as error:
+            raise NearsayError(f"The cluster dropped the work, and the model is unchanged. {error}") from None
+    for warning in {str(each): each for each in drawn}.values():
+        warnings.warn(warning, stacklevel=2)
+    return tally

@@ -1,13 +1,15 @@
 """The vectors of a model in memory, which follow it through every update."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from nearsay.base.arrays import Array, unit
 from nearsay.base.keys import Key, keys_of, spell
 from nearsay.base.workspace import Workspace
-from nearsay.methods.method import Superposition
+from nearsay.methods.method import Method, Superposition
+from nearsay.methods.spectral import Spectral
 from nearsay.model.settings import Settings
 from nearsay.model.snapshot import canonical_json, digest
 from nearsay.tally.part import Part
@@ -24,12 +26,23 @@ class State:
         self.settings, self.tally, self.known_table = settings, tally, table
         self._fingerprint = ""
 
+    def __getstate__(self) -> dict[str, Any]:
+        self.part(Workspace())  # Until the sum is settled, it still holds what was forgotten.
+        return vars(self)
+
+    @property
+    def method(self) -> Method:
+        """The method, with n-grams decided if the user left that open: on for words, off for ids."""
+        method = self.settings.method
+        if isinstance(method, Spectral) and method.ngrams is None:
+            is_text = method.context in ("window", "document")
+            return replace(method, ngrams=is_text and 2 * self.tally.ready_made <= self.tally.tokens)
+        return method
+
     @property
     def origin(self) -> Origin:
-        settings = self.settings
-        return Origin(
-            settings.text, settings.min_count, bool(settings.ngrams), lambda key: self.look_up(key)[0]
-        )
+        text, ngrams = self.settings.text, getattr(self.method, "ngrams", False)
+        return Origin(text, self.settings.min_count, ngrams, lambda key: self.look_up(key)[0])
 
     def part(self, work: Workspace) -> Part:
         self.tally = self.tally.settled(work)
@@ -37,9 +50,8 @@ class State:
 
     def summary(self, work: Workspace) -> dict[str, Any]:
         part = self.part(work)
-        self._fingerprint = self._fingerprint or digest(
-            chain([canonical_json(self.settings.flat())], part.content())
-        )
+        settings = canonical_json(replace(self.settings, method=self.method).flat())
+        self._fingerprint = self._fingerprint or digest(chain([settings], part.content()))
         words, distinct = part.reaching(self.settings.min_count), part.reaching(1)
         return {"tokens": part.tokens, "words": words, "distinct": distinct, "fingerprint": self._fingerprint}
 
@@ -47,7 +59,7 @@ class State:
         if self.known_table is None:
             part = self.part(workspace := work())
             size = part.reaching(self.settings.min_count)
-            matrix = self.settings.method.read_out(part, size, workspace)
+            matrix = self.method.read_out(part, size, workspace)
             self.known_table = Table(keys_of(part.words.to_bytes(size).tobytes()), matrix, part.counts[:size])
         return self.known_table
 

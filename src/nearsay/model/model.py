@@ -89,7 +89,7 @@ class Model:
             raise SettingError(f"{path} was not trained with a tokenizer of your own, so it takes none.")
         table = snapshot.table() if snapshot.has_vectors else None
         model._state, model.tokenizer = (
-            State(settings, Tally(settings.method.layout, (part,)), table),
+            State(settings, Tally(settings.method.layout, (part,), (), snapshot.ready_made), table),
             tokenizer,
         )
         model._generations[snapshot.path.resolve()] = snapshot.generation
@@ -101,6 +101,7 @@ class Model:
         """Load a model, and save it if the block ends well. Other writers wait their turn."""
         Snapshot(path)
         with store.turn(Path(path).resolve()):
+            store.sweep(Path(path).resolve())  # Even if this edit fails, a killed one leaves nothing.
             model = cls.load(path, **options)
             yield model
             model.save(path, vectors=vectors)
@@ -135,66 +136,58 @@ class Model:
         """``tokens``, ``words`` (with a vector), ``distinct`` (all words) and ``fingerprint``."""
         return self._state.summary(self.workspace())
 
-    def _tally(
-        self, source: Source, cluster: Any, reading: dict[str, Any], check: bool
-    ) -> tuple[Tally, bool]:
+    def _tally(self, source: Source, cluster: Any, reading: dict[str, Any], check: bool) -> Tally:
         settings, work = self.settings, self.workspace()
         if settings.text.tokenizer == "custom" and not self.tokenizer:
             raise SettingError(
                 "This model splits text with your own function. In Python, pass it as tokenizer=."
             )
-        corpus, job = (
-            Corpus.of(source, Reading(**reading), settings.method.context),
-            Job(settings, self.tokenizer, check),
-        )
+        corpus = Corpus.of(source, Reading(**reading), settings.method.context)
+        job = Job(settings, self.tokenizer, check)
         if cluster is None:
-            tally, had_tokens = job.tally(corpus.blocks(work.progress), work)
+            tally = job.tally(corpus.blocks(work.progress), work)
         else:
-            tally, had_tokens = tally_on_cluster(corpus, job, cluster, work)
+            tally = tally_on_cluster(corpus, job, cluster, work)
         if corpus.files and not tally.tokens:
             raise InputError(f"There are no words in {corpus.name}.")
-        return tally, had_tokens
+        return tally
 
     def update(self, source: Source, *, cluster: Any = None, **reading: Any) -> Change:
         """Add text. ``reading`` takes the fields of ``Reading``. On any error the model is unchanged."""
-        tally, had_tokens = self._tally(source, cluster, reading, check=True)
+        tally = self._tally(source, cluster, reading, check=True)
         if not tally.tokens:
             return Change(0, 0)
-        ledger = _ledger(tally)
+        ledger, is_text = _ledger(tally), self.settings.method.context in ("window", "document")
         with _CHANGING:
-            settings, old = self.settings, self._state.tally
+            old = self._state.tally
             repeated = int((ledger.counts * ledger.lengths)[old.times_seen(ledger.hashes) > 0].sum())
-            if repeated > _REPEATS_TO_WARN * tally.tokens and settings.method.context in (
-                "window",
-                "document",
-            ):
+            if is_text and repeated > _REPEATS_TO_WARN * tally.tokens:
                 message = (
                     f"{repeated:,} of these {tally.tokens:,} tokens ({repeated / tally.tokens:.0%}) repeat "
-                    f"{settings.unit_name}s that are already in the model. They now count again."
+                    f"{self.settings.unit_name}s that are already in the model. They now count again."
                 )
                 warnings.warn(message, NearsayWarning, stacklevel=2)
-            if settings.ngrams is None:
-                settings = settings.changed(ngrams=not had_tokens and settings.text.tokenizer != "spaces")
-            self._state = State(settings, old.plus(tally, self.workspace()))
+            self._state = State(self.settings, old.plus(tally, self.workspace()))
         return Change(tally.tokens, repeated)
 
     def forget(self, source: Source, *, cluster: Any = None, **reading: Any) -> int:
         """Take text out, and return its count of tokens. Text that is not in the model is refused."""
-        tally, _ = self._tally(source, cluster, reading, check=False)
+        tally = self._tally(source, cluster, reading, check=False)
         with _CHANGING:
-            self._state = self._without(tally, self.settings)
+            self._state = self._without(tally)
         return tally.tokens
 
-    def _without(self, tally: Tally, settings: Settings) -> State:
+    def _without(self, tally: Tally) -> State:
         if not tally.tokens:
             return self._state
         ledger = _ledger(tally)
         if missing := np.maximum(ledger.counts - self._state.tally.times_seen(ledger.hashes), 0).sum():
             raise LedgerError(
-                f"{missing:,} of these {ledger.counts.sum():,} {settings.unit_name}s are not in the model: they were "
-                "never added, were forgotten already, or were read with other options. Nothing was changed."
+                f"{missing:,} of these {ledger.counts.sum():,} {self.settings.unit_name}s are not in the model: "
+                "they were never added, were forgotten already, or were read with other options. "
+                "Nothing was changed."
             )
-        return State(settings, self._state.tally.minus(tally, self.workspace()))
+        return State(self.settings, self._state.tally.minus(tally, self.workspace()))
 
     def _like(self, state: State) -> "Model":
         model = copy.copy(self)
@@ -204,8 +197,8 @@ class Model:
     def __add__(self, other: "Model") -> "Model":
         if not isinstance(other, Model):
             return NotImplemented
-        settings = self.settings.shared_with(other.settings)
-        model = self._like(State(settings, self._state.tally.plus(other._state.tally, self.workspace())))
+        self.settings.check_equal(other.settings)
+        model = self._like(State(self.settings, self._state.tally.plus(other._state.tally, self.workspace())))
         model._generations = other._generations | self._generations
         return model
 
@@ -216,7 +209,8 @@ class Model:
     def __sub__(self, other: "Model") -> "Model":
         if not isinstance(other, Model):
             return NotImplemented
-        return self._like(self._without(other._state.tally, self.settings.shared_with(other.settings)))
+        self.settings.check_equal(other.settings)
+        return self._like(self._without(other._state.tally))
 
     def read_out(self, **changes: Any) -> "Model":
         """The same tally under another ``min_count`` or, for ``spectral``, ``dim``, ``seed`` or ``ngrams``."""
@@ -240,7 +234,7 @@ class Model:
                 f"No word reaches min_count={min_count}: the most frequent occurs {part.counts[0]} "
                 f"time{'s' * int(part.counts[0] > 1)}. Lower --min-count, or add text."
             )
-        if self.settings.method.context in ("window", "basket") and part.ledger.lengths.max() < 2:
+        if not self.settings.method.labelled and part.ledger.lengths.max() < 2:
             raise InputError(
                 f"Every {self.settings.unit_name} holds one token, so no word has a context. "
                 "Put the words that belong together on one line, or in one list."
@@ -257,7 +251,8 @@ class Model:
             keys = state.part(work).words.to_bytes(len(table.keys))
             return {"keys": [keys], "vectors": [table.matrix], "norms": [table.norms]}
 
-        header = {"settings": state.settings.flat(), "summary": state.summary(work)}
+        header: dict[str, Any] = {"settings": state.settings.flat(), "summary": state.summary(work)}
+        header |= {"ready_made": state.tally.ready_made, "ngrams": state.origin.ngrams}
         self._generations[target] = store.write(
             target, header, state.part(work).arrays(), vector_arrays, self._generations.get(target)
         )

@@ -1,13 +1,14 @@
 """Everything, apart from the text, that decides what a model's vectors are."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
 from nearsay.base.errors import SettingError, check_choice, check_range
-from nearsay.methods import METHODS, Method
+from nearsay.methods import METHODS
+from nearsay.methods.method import Method
 from nearsay.text.settings import TextSettings
 from nearsay.text.tokens import DOCUMENT, PARAGRAPH
 
@@ -37,6 +38,11 @@ class Settings:
                 f"{name} has no setting {', '.join(rest)}. Its settings are {known}, min_count."
             )
         settings = cls(METHODS[name](**own), TextSettings(**text), min_count)
+        if stop_words := getattr(settings.method, "stop_words", ()):
+            # Listing "The" or "don’t" must stop the token that the text gives for it.
+            spelled = map(replace(settings.text, lemmatize=None, phrases=()).normalize, stop_words)
+            own["stop_words"] = [*stop_words, *filter(None, spelled)]
+            settings = replace(settings, method=METHODS[name](**own))
         if settings.text.phrases and settings.method.context in ("basket", "observations"):
             raise SettingError(f"phrases need running text, and context is {settings.method.context}.")
         return settings
@@ -60,38 +66,22 @@ class Settings:
             self.method.context, self.method.context
         )
 
-    @property
-    def ngrams(self) -> bool | None:
-        """Whether spelling counts. None until the first text shows whether it is words or ids."""
-        return getattr(self.method, "ngrams", False)
-
     def changed(self, **changes: Any) -> "Settings":
         return Settings.of(self.flat() | changes)
 
-    def shared_with(self, other: "Settings") -> "Settings":
-        """The settings of the sum of two models, which must agree."""
+    def check_equal(self, other: "Settings") -> None:
+        """Refuse to add or subtract models whose settings differ."""
         mine, theirs = self.flat(), other.flat()
-        if self.ngrams is None or other.ngrams is None:
-            mine["ngrams"] = theirs["ngrams"] = other.ngrams if self.ngrams is None else self.ngrams
         names = (
-            ["method"]
-            if mine["method"] != theirs["method"]
-            else [name for name in mine if mine[name] != theirs[name]]
+            ["method"] if mine["method"] != theirs["method"] else [n for n in mine if mine[n] != theirs[n]]
         )
         if names:
-            differences = "; ".join(
-                f"{name} is {_brief(mine[name])} in one and {_brief(theirs[name])} in the other"
-                for name in names
-            )
-            mendable = set(names) <= {"min_count", *self.method.read_out_settings}
-            remedy = (
-                "Change one with nearsay refresh, or read_out() in Python."
-                if mendable
-                else "Train both alike."
-            )
-            raise SettingError(f"The models' settings differ: {differences}. {remedy}")
-        return other if self.ngrams is None else self
+            each = (f"{n} is {_brief(mine[n])} in one and {_brief(theirs[n])} in the other" for n in names)
+            remedy = "Train both alike."
+            if set(names) <= {"min_count", *self.method.read_out_settings}:
+                remedy = "Change one with nearsay refresh, or read_out() in Python."
+            raise SettingError(f"The models' settings differ: {'; '.join(each)}. {remedy}")
 
 
 def _brief(value: object) -> str:
-    return f"a list of {len(value)}" if isinstance(value, tuple) else str(value)
+    return f"a list of {len(value)}" if isinstance(value, tuple) else "unset" if value is None else str(value)

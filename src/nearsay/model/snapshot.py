@@ -88,6 +88,7 @@ class Snapshot:
         )
         if not GENERATION.fullmatch(self.generation):
             raise ValueError(self.generation)
+        self.ready_made, self.ngrams = int(manifest["ready_made"]), bool(manifest["ngrams"])
         self.has_vectors = "vectors" in manifest["arrays"]
         self._text = TextSettings(**{field.name: self.settings[field.name] for field in fields(TextSettings)})
         self._arrays = {}
@@ -136,7 +137,7 @@ class Snapshot:
         return Table(keys, vectors, counts, norms)
 
     def origin(self) -> Origin:
-        return Origin(self._text, self._min_count, bool(self.settings.get("ngrams")), self._count)
+        return Origin(self._text, self._min_count, self.ngrams, self._count)
 
     def _count(self, key: Key) -> int:
         words = b"\0" + self.array("words").tobytes()

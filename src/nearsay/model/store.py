@@ -86,12 +86,7 @@ def write(
                 generation = _replace(path, header, tally, vectors)
     except OSError as error:
         raise StoreError(f"Cannot write {path}: {error.strerror or error}.") from error
-    # A killed writer's draft may hold words that have since been forgotten.
-    for draft in path.parent.glob(f".{glob.escape(path.name)}.draft-*"):
-        with suppress(Timeout, OSError):
-            with _lock(draft).acquire(blocking=False):
-                pass
-            shutil.rmtree(draft)
+    _sweep_drafts(path)
     return generation
 
 
@@ -132,18 +127,35 @@ def _replace(path: Path, header: dict[str, Any], tally: Arrays, vectors: Callabl
     return data.name
 
 
-def _sweep(path: Path, ours: str) -> None:
+def sweep(path: Path) -> None:
+    """Remove what killed writers left, which may hold words that have since been forgotten."""
+    _sweep(path, None)
+    _sweep_drafts(path)
+
+
+def _sweep(path: Path, ours: str | None) -> None:
     """Remove what the manifest does not name. It alone knows whether our write took effect."""
     try:
         current = read_manifest(path)["data"]
     except StoreError:
-        shutil.rmtree(path / ours, ignore_errors=True)
+        if ours:
+            shutil.rmtree(path / ours, ignore_errors=True)
         return
     for child in path.iterdir():
         if GENERATION.fullmatch(child.name) and child.name != current:
-            shutil.rmtree(child, ignore_errors=True)  # Windows keeps mapped files until a later write.
+            shutil.rmtree(child, ignore_errors=True)
+            if child.exists():  # Windows keeps a file for as long as any process has it mapped.
+                log.warning(f"{child} holds an older version and is in use. The next write removes it.")
         elif child.match(f".{MANIFEST}.*.partial"):
             child.unlink()
+
+
+def _sweep_drafts(path: Path) -> None:
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.draft-*"):
+        with suppress(Timeout, OSError):
+            with _lock(draft).acquire(blocking=False):
+                pass
+            shutil.rmtree(draft)
 
 
 def _write_arrays(folder: Path, arrays: Arrays) -> dict[str, Any]:

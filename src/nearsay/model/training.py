@@ -1,7 +1,7 @@
 """From blocks of text to a tally, on this machine's threads."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from nearsay.text.batch import Batch, batches
 from nearsay.text.custom import Tokenizer, apply_tokenizer
 from nearsay.text.phrases import join_phrases
 from nearsay.text.stream import token_stream
+from nearsay.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -27,19 +28,19 @@ class Job:
     tokenizer: Tokenizer | None
     check: bool
 
-    def tally(self, blocks: Iterable[Block], work: Workspace) -> tuple[Tally, bool]:
-        """The tally of some blocks, and whether any of them came as ready-made tokens."""
-        settings, shapes = self.settings, set()
+    def tally(self, blocks: Iterable[Block], work: Workspace) -> Tally:
+        settings, ready_made = self.settings, 0
+        if tokenizer := self.tokenizer:  # On this thread, since a user's function may not be safe on several.
+            blocks = (apply_tokenizer(block, tokenizer) for block in blocks)
 
-        def prepared() -> Iterator[Block]:
-            for block in blocks:
-                shapes.add(block.shape)
-                # On this thread, since a user's tokeniser may not be safe on several.
-                yield apply_tokenizer(block, self.tokenizer) if self.tokenizer else block
+        def stream() -> Iterator[Tokens]:
+            nonlocal ready_made
+            for tokens in token_stream(blocks, settings.text, work, self.check):
+                ready_made += 0 if tokens.raw or self.tokenizer else len(tokens.ids)
+                yield tokens
 
-        stream = token_stream(prepared(), settings.text, work, self.check)
         tally = Tally(settings.method.layout)
-        for batch in batches(stream, settings.text, settings.unit, settings.method.costs, work):
+        for batch in batches(stream(), settings.text, settings.unit, settings.method.costs, work):
             found, ledger = self._index(batch, work)
             del batch
             rows = found.rows(settings.method.accumulator(found, work), tally.layout, work)
@@ -47,7 +48,7 @@ class Job:
                 Tally(tally.layout, (Part(found.words, found.counts, found.uses, rows, ledger),)), work
             )
             del found
-        return tally, "tokens" in shapes
+        return replace(tally, ready_made=ready_made)
 
     def _index(self, batch: Batch, work: Workspace) -> tuple[Occurrences, Ledger]:
         context = self.settings.method.context

@@ -28,6 +28,8 @@ class Part:
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array]) -> "Part":
+        if arrays["offsets"][:1].tolist() != [0] or (np.diff(arrays["offsets"]) < 0).any():
+            raise ValueError("its offsets are out of order")
         words, rows = Vocabulary.from_bytes(arrays["words"]), Rows.of(arrays["cells"], arrays["offsets"])
         ledger = Ledger(arrays["ledger-hashes"], arrays["ledger-counts"], arrays["ledger-lengths"])
         sizes = {len(words), len(arrays["counts"]), len(arrays["uses"]), len(rows.offsets) - 1}

@@ -28,6 +28,8 @@ class Tally:
     layout: Layout
     added: tuple[Part, ...] = ()
     removed: tuple[Part, ...] = ()
+    ready_made: int = 0
+    """How many of its tokens came already split, and so may be ids and not words."""
 
     @property
     def terms(self) -> list[tuple[int, Part]]:
@@ -43,11 +45,11 @@ class Tally:
             self._joined(self.added, other.added, work),
             self._joined(self.removed, other.removed, work),
         )
-        return replace(self, added=added, removed=removed)
+        return Tally(self.layout, added, removed, self.ready_made + other.ready_made)
 
     def minus(self, other: "Tally", work: Workspace) -> "Tally":
         """The caller has checked, with ``times_seen``, that this tally holds all of ``other``."""
-        return self.plus(replace(other, added=other.removed, removed=other.added), work)
+        return self.plus(Tally(other.layout, other.removed, other.added, -other.ready_made), work)
 
     def _joined(self, parts: tuple[Part, ...], more: tuple[Part, ...], work: Workspace) -> tuple[Part, ...]:
         """Both lists, kept short by summing the newest parts whenever they are of like size."""
@@ -64,7 +66,8 @@ class Tally:
         """The same sum as a single part, which is ``added[0]``."""
         if len(self.added) == 1 and not self.removed:
             return self
-        return Tally(self.layout, (add_parts(self.terms, self.layout, work) if self.added else Part.empty(),))
+        part = add_parts(self.terms, self.layout, work) if self.added else Part.empty()
+        return replace(self, added=(part,), removed=())
 
     def times_seen(self, hashes: Array) -> Array:
         """How often the tally holds each of some units of text."""

@@ -51,7 +51,9 @@ def of_use(source: "Model | Vectors") -> Vectors:
     """Vectors without n-grams where that is possible, since a word's spelling stays as its use moves."""
     if isinstance(source, Vectors):
         return source
-    return (source.read_out(ngrams=False) if source.settings.ngrams else source).vectors
+    return (
+        source.read_out(ngrams=False) if source.vectors.origin and source.vectors.origin.ngrams else source
+    ).vectors
 
 
 def align(old: Vectors, new: Vectors) -> Alignment:

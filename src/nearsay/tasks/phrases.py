@@ -79,7 +79,7 @@ def find_phrases(
         )
         scores = np.log(together / apart) / -np.log(together)
         for start, score in zip(starts[scores >= threshold], scores[scores >= threshold], strict=True):
-            text = " ".join(words[word] for word in ids[start : start + length])
+            text = " ".join(words[word] for word in ids[start : start + length]).replace(" 's", "'s")
             found.append(Phrase(text, int(counts[length][start]), float(score)))
     return sorted(_without_fragments(found), key=lambda phrase: (-phrase.count, phrase.text))
 

@@ -127,7 +127,7 @@ def batches(
                 collector.add(
                     Tokens(tokens.words.take(used), ids.astype(np.int32), tokens.breaks[whole:], tokens.raw)
                 )
-        elif len(tokens.ids):
+        else:
             collector.add(tokens)
     if collector.count:
         yield collector.finish()

@@ -1,5 +1,6 @@
 """How a model turns text into words. Light to import, because queries use it too."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -76,7 +77,9 @@ class TextSettings:
         """The word that a user's ``King`` or ``New York`` stands for."""
         if not self.normalizes:
             return "_".join(query.split()) if self.phrases else query
-        return "_".join(self.finish("".join(map(fold_character, query)).split()))
+        folded = "".join(map(fold_character, query))
+        words = re.sub(r"(?<=\w)'s\b", " 's", folded).split() if self.phrases else folded.split()
+        return "_".join(self.finish(words))
 
 
 def word_list(name: str, words: Iterable[str] | PathLike[str]) -> tuple[str, ...]:

@@ -26,7 +26,14 @@ def token_stream(
             refuse_unspaced(block, tokens)
         return tokens
 
-    return work.map(split, blocks)
+    last = None
+    for tokens in work.map(split, blocks):
+        if last:
+            last.breaks[-1] = max(last.breaks[-1], tokens.lead)
+        if len(tokens.ids):
+            yield from [last] if last else []
+            last = tokens
+    yield from [last] if last else []
 
 
 def whole(stream: Iterable[Tokens], settings: TextSettings) -> Batch:

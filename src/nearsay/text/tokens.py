@@ -38,6 +38,8 @@ class Tokens:
     raw: bool
     """Whether the words have yet to pass through ``TextSettings.finish``."""
     weights: Array | None = None
+    lead: int = NOTHING
+    """What ends before the first token, and so after the last of the block before."""
 
 
 @inline
@@ -56,7 +58,7 @@ def _split(
 ) -> int:  # fmt: skip
     """Fill ``starts``, ``stops`` and ``breaks`` from index 1 on, and return the count of tokens."""
     last_letter = kind.LETTER if by_character else kind.UNSPACED
-    size, at, count = len(data) - SLACK, 0, 0
+    size, at, count, breaks[0] = len(data) - SLACK, 0, 0, NOTHING
     stop_seen = line_is_blank = False
     while at < size:
         found, length = _kind_at(data, at, byte_kinds, kinds)
@@ -125,7 +127,7 @@ def tokenize(block: Block, settings: TextSettings) -> Tokens:
             f'{block.origin(start)} holds a token longer than the limit of {MAX_TOKEN_BYTES:,} bytes ("{sample}…"). '
             "Remove it, or for text with no spaces pass --tokenizer characters."
         )
-    return Tokens(interner.words, ids, breaks[found].copy(), raw, block.weights)
+    return Tokens(interner.words, ids, breaks[found].copy(), raw, block.weights, int(breaks[0]))
 
 
 # Words of segmented text are shorter than this. Katakana and Thai spell sounds, so theirs run longer.
@@ -144,7 +146,7 @@ def refuse_unspaced(block: Block, tokens: Tokens) -> None:
         return
     is_clause = np.zeros(len(words), bool)
     is_clause[suspects[clauses]] = True
-    if is_clause[tokens.ids].mean() > 0.2:
+    if is_clause[tokens.ids].sum() > max(len(tokens.ids) / 5, 4):
         [sample] = words.take(suspects[clauses][:1]).to_list()
         raise InputError(
             f"{block.origin(block.data.find(sample.encode()))} has no spaces between its words "

@@ -16,6 +16,7 @@ from nearsay.base.output import PathLike
 from nearsay.corpus import files
 from nearsay.corpus.block import MAX_TOKEN_BYTES
 from nearsay.corpus.options import Reading
+from nearsay.corpus.streams import buffered, streams
 from nearsay.vectors.keyed import Vectors
 
 MAX_DIM = 1 << 16
@@ -37,9 +38,9 @@ def read(path: PathLike) -> Vectors:
             if {"keys", "vectors"} - set(arrays):
                 raise InputError(f'{file.name} does not hold the arrays "keys" and "vectors".')
             return Vectors(arrays["keys"].tolist(), arrays["vectors"])
-    for name, stream in files.streams(file, Reading(), lambda count: None):
+    for name, stream in streams(file, Reading()):
         with files.explained(name):
-            return _read(files.buffered(stream, name)[0], name)
+            return _read(buffered(stream, name)[0], name)
     raise InputError(f"{path} holds no files.")
 
 
@@ -82,7 +83,8 @@ def _text(stream: IO[bytes], first: bytes, dim: int, name: str) -> Rows:
     lines = chain([first], iter(lambda: stream.readline(_LINE_BYTES), b""))
     done = 0
     while chunk := [line.rstrip(b" \r\n") for line in islice(lines, max(1, (1 << 18) // dim))]:
-        labels, numbers = [], []
+        labels: list[bytes] = []
+        numbers = []
         for line in filter(None, chunk):
             label, _, rest = line.partition(b" ")
             if (extra := rest.count(b" ") + 1 - dim) > 0:  # Some GloVe words hold spaces.

@@ -38,7 +38,9 @@ def contenders(low: Array, high: Array, count: int) -> Array:
 def best(scores: Array, count: int, without: Collection[int] = ()) -> Ranking:
     """The highest scores, where the lower index wins a tie. This overwrites those left out."""
     scores[list(without)] = -np.inf
-    found = scores.argmax(keepdims=True) if count == 1 and len(scores) else contenders(scores, scores, count)
+    found = (
+        scores.argmax(0, keepdims=True) if count == 1 and len(scores) else contenders(scores, scores, count)
+    )
     found = found[np.argsort(-scores[found], kind="stable")[:count]]
     found = found[scores[found] > -np.inf]
     return found, scores[found]
@@ -96,7 +98,7 @@ def analogies(
     scores, start = np.empty(size, np.float32), 0
     while start < len(questions):
         slots: dict[int, int] = {}
-        group = []
+        group: list[list[int]] = []
         while start + len(group) < len(questions) and (len(slots) + 1) * size <= max(_SCORES_AT_ONCE, size):
             group.append(
                 [slots.setdefault(row, len(slots)) for row in questions[start + len(group)].tolist()]

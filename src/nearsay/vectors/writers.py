@@ -17,7 +17,12 @@ FORMATS = ("word2vec", "word2vec-binary", "glove", "numpy", "projector")
 
 _SUFFIXES = {".bin": "word2vec-binary", ".npz": "numpy"}
 _VECTOR_FILE = rb"\d+ \d+\n|\S+( -?\d+\.\d\S*){2,}(\n|$)"
-_PROJECTOR_CONFIG = b'embeddings {\n  tensor_name: "nearsay"\n  tensor_path: "vectors.tsv"\n  metadata_path: "metadata.tsv"\n}\n'
+_PROJECTOR_CONFIG = b"""embeddings {
+  tensor_name: "nearsay"
+  tensor_path: "vectors.tsv"
+  metadata_path: "metadata.tsv"
+}
+"""
 
 
 def export(table: Table, path: PathLike, format: str | None, force: bool) -> None:

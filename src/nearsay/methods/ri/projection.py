@@ -9,7 +9,7 @@ from nearsay.base.arrays import Array
 from nearsay.base.jit import kernel
 from nearsay.base.simd import prefetch
 from nearsay.base.workspace import per_thread
-from nearsay.methods.planes import Plane, gather, gather_arguments
+from nearsay.methods.planes import Plane, gather, gather_arguments, most_contexts
 from nearsay.tally.cells import mark, sparse_scratch, write_sparse
 from nearsay.tally.occurrences import Accumulate, Occurrences
 from nearsay.tally.rows import Band, Layout, trim
@@ -48,13 +48,16 @@ def projector(
 ) -> Accumulate:
     text, columns = gather_arguments(planes, found), len(planes) * len(found.words)
     layout = Layout(width=permutations.shape[1])
-    cells = sum(plane.taps for plane in planes) * index_vectors.shape[1]
+    most = most_contexts(planes, found)
     scratch = per_thread(
         lambda: (np.zeros(columns, np.int64), np.empty(columns + 1, np.uint32), *sparse_scratch(layout.width))
     )
 
     def accumulate(first: int, starts: Array) -> Band:
-        out, sizes = layout.room(np.diff(starts) * cells, 0), np.empty(len(starts) - 1, np.int64)
+        out, sizes = (
+            layout.room(most(starts) * index_vectors.shape[1], 0),
+            np.empty(len(starts) - 1, np.int64),
+        )
         _project(text, starts, index_vectors, permutations, is_context, *scratch(), out, sizes)
         return trim(out, sizes)
 

@@ -8,7 +8,7 @@ from numba import int64
 from nearsay.base.arrays import Array
 from nearsay.base.jit import kernel
 from nearsay.base.workspace import per_thread
-from nearsay.methods.planes import Plane, gather, gather_arguments
+from nearsay.methods.planes import Plane, gather, gather_arguments, most_contexts
 from nearsay.tally.cells import mark, read_cell, sparse_scratch, write_sparse
 from nearsay.tally.occurrences import Accumulate, Occurrences
 from nearsay.tally.rows import Band, Layout, trim
@@ -34,11 +34,11 @@ def _count(
 
 def counter(planes: Sequence[Plane], found: Occurrences) -> Accumulate:
     layout, text = Layout(planes=len(planes)), gather_arguments(planes, found)
-    columns, taps = layout.columns(len(found.words)), sum(plane.taps for plane in planes)
+    columns, most = layout.columns(len(found.words)), most_contexts(planes, found)
     scratch = per_thread(lambda: (*sparse_scratch(columns), np.empty(columns + 1, np.uint32)))
 
     def accumulate(first: int, starts: Array) -> Band:
-        out = layout.room(np.diff(starts) * taps, len(found.words))
+        out = layout.room(most(starts), len(found.words))
         sizes = np.empty(len(starts) - 1, np.int64)
         _count(text, starts, *scratch(), out, sizes)
         return trim(out, sizes)

@@ -33,7 +33,6 @@ NEIGHBOUR_WEIGHT = 0.5
 """Of the planes for the words just before and after, which carry grammar, beside the window's 1."""
 CORE_SHARE, SMALLEST_CORE = 0.2, 8000
 """All but the last product use only the most frequent words, which settle the directions."""
-CORE_ROUNDS = 1
 SPARE_COLUMNS = 16
 
 
@@ -59,7 +58,8 @@ class _Matrix:
             ]
         if len(uses) >= MAX_COLUMNS:
             raise SettingError(
-                f"spectral reads out up to {MAX_COLUMNS:,} words and labels, not {len(uses):,}. Raise --min-count, or use ri."
+                f"spectral reads out up to {MAX_COLUMNS:,} words and labels, not {len(uses):,}. "
+                "Raise --min-count, or use ri."
             )
         work.reserve(6 * width * size + (2 * PANEL + 100) * len(uses), f"Reading out {size:,} vectors")
         self.row_scales = ((part.counts[:size] + ROW_SMOOTHING) ** -ROW_POWER).astype(np.float32)
@@ -154,34 +154,37 @@ def singular_power(tokens: int) -> float:
     return min(max(0.15 + 0.2 * math.log(12e6 / tokens), 0.15), 1.1)
 
 
+def _sharpened(part: Part, size: int, planes: Sequence[Plane], dim: int, seed: int, work: Workspace) -> Array:
+    matrix = _Matrix(part, size, planes, -(-(dim + SPARE_COLUMNS) // PANEL) * PANEL, work)
+    found = matrix.sketch(seed)
+    for rows in (matrix.core, size):
+        found = matrix.sharpen(_orthonormal(found, matrix.row_scales, work), rows)
+    return found
+
+
+def _centred_units(sharpened: Array, dim: int, tokens: int, work: Workspace) -> Array:
+    transform, size = _to_vectors(sharpened, dim, tokens, work), len(sharpened)
+    vectors = np.empty((size, dim), np.float32)
+
+    def project(span: slice) -> Array:
+        vectors[span] = unit(sharpened[span] @ transform)
+        return vectors[span].sum(axis=0, dtype=np.float64)
+
+    def centre(span: slice) -> None:
+        vectors[span] = unit(vectors[span] - mean) * (lengths(vectors[span]) > 0)[:, None]
+
+    mean = (np.sum(work.run(project, chunks(size)), axis=0) / size * (size > 2)).astype(np.float32)
+    work.run(centre, chunks(size))
+    return vectors
+
+
 def read_out(
     part: Part, size: int, planes: Sequence[Plane], dim: int, seed: int, ngrams: bool, work: Workspace
 ) -> Array:
     if not size:
         return np.zeros((0, dim), np.float32)
-    width = -(-(dim + SPARE_COLUMNS) // PANEL) * PANEL
     with threadpool_limits(1, "blas"):
-        matrix = _Matrix(part, size, planes, width, work)
-        found = matrix.sketch(seed)
-        for rows in [matrix.core] * CORE_ROUNDS + [size]:
-            found = matrix.sharpen(_orthonormal(found, matrix.row_scales, work), rows)
-        del matrix
-        transform, vectors = (
-            _to_vectors(found, dim, part.tokens, work),
-            np.empty((size, dim), np.float32),
-        )
-
-        def project(span: slice) -> Array:
-            vectors[span] = unit(found[span] @ transform)
-            return vectors[span].sum(axis=0, dtype=np.float64)
-
-        mean = (sum(work.run(project, chunks(size))) / size * (size > 2)).astype(np.float32)
-        del found
-
-        def centre(span: slice) -> None:
-            vectors[span] = unit(vectors[span] - mean) * (lengths(vectors[span]) > 0)[:, None]
-
-        work.run(centre, chunks(size))
-        if ngrams:
-            add_spelling(vectors, part.words.to_list(size), part.counts[:size], work)
+        vectors = _centred_units(_sharpened(part, size, planes, dim, seed, work), dim, part.tokens, work)
+    if ngrams:
+        add_spelling(vectors, part.words.to_list(size), part.counts[:size], work)
     return vectors
