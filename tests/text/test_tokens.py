@@ -32,6 +32,7 @@ def marked(text, shape="file"):
         ("ΟΔΟΣ Straße ЁЖИК", "οδος straße ёжик"),
         ("ﬁne ＷＩＤＥ co\u00adop\ufeff Acme™ a\u00a0b", "fine wide coop acme a b"),
         ("_very_ user_id می\u200cخواهم", "very user_id می\u200cخواهم"),
+        ("\x1b[1;31mError\x1b[0m: disk\x1b[K", "error disk"),
         ("☕️ 😀 ...", ""),
     ],
 )

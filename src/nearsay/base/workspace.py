@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 import numpy as np
+import psutil
 
 from nearsay.base.arrays import Array
 from nearsay.base.errors import SettingError, check_range
@@ -25,17 +26,15 @@ R = TypeVar("R")
 
 _SPILL_FILE_BYTES = 1 << 28
 _ALWAYS_GRANTED = 1 << 28
+_SMALL = 1 << 18
 
 
 class Workspace:
-    """Runs work on threads, and spills results to disk once they fill their share of memory.
+    """Runs work on threads, and spills results to disk before the process outgrows its memory.
 
     ``memory`` is a count of bytes or a size such as ``"2G"``. The default is half of what the
     machine or container has. Nothing here ever changes a result.
     """
-
-    _held = 0  # Memory belongs to the process, so all workspaces share this count.
-    _lock = threading.RLock()
 
     def __init__(
         self, threads: int | None = None, memory: int | str | None = None, progress: Progress = silent
@@ -44,7 +43,8 @@ class Workspace:
         check_range("threads", self.threads, 1, 4096)
         self.memory = _machine_memory() // 2 if memory is None else _parse_size(memory)
         self.progress = progress
-        self._reserved = self.memory * 3 // 4
+        self._reserved = self.memory // 2
+        self._lock = threading.Lock()
         self._spill: tuple[IO[bytes], mmap.mmap] | None = None
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -85,12 +85,10 @@ class Workspace:
         self._reserved = size + self.memory // 8
 
     def keep(self, array: Array) -> Array:
-        """A flat array itself, or a read-only copy on disk if memory is short."""
+        """A flat array itself, or a read-only copy on disk if the process is short of memory."""
+        if array.nbytes <= min(self.memory >> 8, _SMALL) or _resident() <= self.memory - self._reserved:
+            return array
         with self._lock:
-            if not array.nbytes or self._held + array.nbytes <= self.memory - self._reserved:
-                self._count(array.nbytes)
-                weakref.finalize(array, self._count, -array.nbytes)
-                return array
             if not self._spill or self._spill[0].tell() + array.nbytes > len(self._spill[1]):
                 self._spill = _spill_file(max(array.nbytes, _SPILL_FILE_BYTES))
             file, mapping = self._spill
@@ -99,11 +97,6 @@ class Workspace:
             file.flush()
             file.seek(-array.nbytes % 64, os.SEEK_CUR)
             return np.frombuffer(mapping, array.dtype, array.size, start)
-
-    @classmethod
-    def _count(cls, size: int) -> None:
-        with cls._lock:
-            cls._held += size
 
 
 def per_thread(make: Callable[[], T]) -> Callable[[], T]:
@@ -129,6 +122,10 @@ def _parse_size(size: int | str) -> int:
     return count
 
 
+def _resident() -> int:
+    return int(psutil.Process().memory_info().rss)
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -136,8 +133,6 @@ def _cores() -> int:
 @cache
 def _machine_memory() -> int:
     """The machine's memory, or the limit of a control group that holds this process."""
-    import psutil
-
     limits = [psutil.virtual_memory().total]
     if (membership := Path("/proc/self/cgroup")).exists():
         for line in membership.read_text().splitlines():

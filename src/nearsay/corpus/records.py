@@ -106,7 +106,7 @@ def table(text: IO[str], name: str, kind: str, fields: Sequence[str]) -> Iterato
     """The chosen fields of each row under the header, or with no ``fields`` each whole row."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     source = lines(text, name)
-    header = next((line for line in source if line.strip()), "")
+    header = next((line for line in source if line.strip() and not line.startswith("sep=")), "")
     delimiter = "," if kind == "csv" else "\t"
     if kind == "csv" and fields:  # Spreadsheets in much of the world save CSV with semicolons.
         names_it = (mark for mark in ",;\t" if _match(next(csv.reader([header], delimiter=mark)), fields[0]))
@@ -120,7 +120,7 @@ def table(text: IO[str], name: str, kind: str, fields: Sequence[str]) -> Iterato
         if not fields:
             yield from ([cell.strip() for cell in row] for row in rows)
         elif names := next(rows, None):
-            pick = itemgetter(*choose(names, fields, f"The header of {name}"))
+            pick = itemgetter(*choose(names, fields, f"The first row of {name}, which must be its header,"))
             for row in rows:
                 if len(row) == len(names):
                     yield pick(row)

@@ -92,6 +92,8 @@ class Model:
             State(settings, Tally(settings.method.layout, (part,), (), snapshot.ready_made), table),
             tokenizer,
         )
+        if model.fingerprint != snapshot.summary.get("fingerprint"):
+            raise damaged(snapshot.path, "its settings and tally do not give its fingerprint")
         model._generations[snapshot.path.resolve()] = snapshot.generation
         return model
 

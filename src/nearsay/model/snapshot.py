@@ -19,6 +19,7 @@ from nearsay.text.settings import TextSettings
 from nearsay.vectors.table import Origin, Table
 
 VERSION = 1
+_NPY_HEADER = 128  # Bytes, for any array of up to two dimensions.
 MANIFEST = "manifest.json"
 GENERATION = re.compile(r"data-[0-9a-f]{16}")
 TALLY_ARRAYS = {
@@ -100,7 +101,7 @@ class Snapshot:
                         self.path, f"{name}.npy has {size:,} bytes and should have {entry['bytes']:,}"
                     )
                 whole = np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
-            array = whole[size - int(np.prod(entry["shape"])) * np.dtype(dtype).itemsize :].view(dtype)
+            array = whole[_NPY_HEADER:].view(dtype)
             shape = (self.summary["words"], self.settings["dim"]) if name == "vectors" else (-1,)
             self._arrays[name] = array.reshape(shape), whole, entry["checksum"]
         self._min_count = int(self.settings["min_count"])
@@ -137,6 +138,7 @@ class Snapshot:
         return Table(keys, vectors, counts, norms)
 
     def origin(self) -> Origin:
+        self.array("words"), self.array("counts")  # Damage must show now, and not inside another error.
         return Origin(self._text, self._min_count, self.ngrams, self._count)
 
     def _count(self, key: Key) -> int:

@@ -99,6 +99,11 @@ def _split(
             line_is_blank = False
             if found == kind.STOP:
                 stop_seen = True
+            elif data[start] == 27 and data[at] == 91:  # A terminal's colour code, as logs have.
+                at += 1
+                while 48 <= data[at] <= 59:
+                    at += 1
+                at += 97 <= data[at] | 32 <= 122
             elif found == kind.FULL_STOP:
                 ends = SENTENCE
             elif found >= kind.PARAGRAPH_END:

@@ -76,8 +76,13 @@ def neighbours(
     table: Table, queries: Array, count: int, without: Sequence[Collection[int]], limit: int | None = None
 ) -> Iterator[Ranking]:
     """``nearest`` for many unit vectors at once."""
-    for span in spans(len(queries), max(_SCORES_AT_ONCE // max(len(table.keys[:limit]), 1), 1)):
-        for scores, left_out in zip(queries[span] @ table.matrix[:limit].T, without[span], strict=True):
+    matrix = table.matrix[:limit]
+    block = np.empty(
+        (min(max(_SCORES_AT_ONCE // max(len(matrix), 1), 1), len(queries)), len(matrix)), np.float32
+    )
+    for span in spans(len(queries), max(len(block), 1)):
+        found = np.matmul(queries[span], matrix.T, out=block[: span.stop - span.start])
+        for scores, left_out in zip(found, without[span], strict=True):
             scores *= table.inverse_norms[:limit]
             yield best(scores, count, [row for row in left_out if row < len(scores)])
 
