@@ -139,3 +139,21 @@ def test_the_plot_draws_searches_and_keeps_words_as_text(model, tmp_path):
     assert body.count('class="point"') > 10
     assert "&lt;img src=x" in re.search(r'(?s)class="textpoint".*', body)[0]
     assert "<img" not in re.sub(r'"[^"]*"', "", body)
+
+
+def test_the_lexicon_equals_its_maths():
+    rng = np.random.default_rng(0)
+    source, target = rng.random((2, 40, 12)) < 0.4
+    norms = np.sqrt(np.outer(source.sum(axis=0), target.sum(axis=0)))
+    scores = source.T.astype(float) @ target / norms
+    for _ in range(4):
+        lines = [scores * np.outer(*pair) for pair in zip(source, target, strict=True)]
+        scores = (
+            sum(each / np.sqrt(np.outer(each.sum(axis=1), each.sum(axis=0)) + 1e-30) for each in lines)
+            / norms
+        )
+    texts = ([" ".join(f"w{i}" for i in np.flatnonzero(line)) for line in side] for side in (source, target))
+    for word, ranking in nearsay.lexicon(*texts, min_count=1).items():
+        assert [score for _, score in ranking] == pytest.approx(
+            np.sort(scores[int(word[1:])])[:-4:-1], rel=1e-4
+        )

@@ -1,4 +1,4 @@
-"""Translations from line-aligned text, after section "Results" of Sahlgren's paper.
+"""Translations from line-aligned text, by Random Indexing.
 
 Each aligned pair of lines is a context with one index vector, which the words of both lines share.
 The index vectors are unary, so the cosine of two words' context vectors is exact. Then the words
