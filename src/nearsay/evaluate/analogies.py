@@ -6,7 +6,7 @@ import numpy as np
 
 from nearsay.base.errors import InputError, check_choice
 from nearsay.base.output import PathLike
-from nearsay.evaluate.sets import Caseless, check_not_empty, numbered_lines, ratio
+from nearsay.evaluate.sets import Caseless, check_not_empty, marks, numbered_lines
 from nearsay.vectors import search
 from nearsay.vectors.keyed import Vectors
 
@@ -47,14 +47,7 @@ def evaluate_analogies(
         counts[section][1] += 1
 
     def score(names: list[str]) -> dict[str, Any]:
-        correct, asked, total = map(sum, zip(*(counts[name] for name in names), strict=True))
-        return {
-            "accuracy": ratio(correct, asked),
-            "coverage": asked / total,
-            "correct": correct,
-            "asked": asked,
-            "total": total,
-        }
+        return marks(*map(sum, zip(*(counts[name] for name in names), strict=True)))
 
     result = score(list(counts))
     grammar = [name for name in counts if name.startswith("gram")]

@@ -6,7 +6,7 @@ import numpy as np
 
 from nearsay.base.errors import InputError
 from nearsay.base.output import PathLike
-from nearsay.evaluate.sets import Caseless, check_not_empty, numbered_lines, ratio
+from nearsay.evaluate.sets import Caseless, check_not_empty, marks, numbered_lines
 from nearsay.vectors.keyed import Vectors
 
 
@@ -29,13 +29,7 @@ def evaluate_choices(vectors: Vectors, path: PathLike, *, encoding: str = "utf-8
         asked += 1
         correct += int((scores >= scores[answer]).sum() == 1)
     check_not_empty(total, path)
-    return {
-        "accuracy": ratio(correct, asked),
-        "coverage": asked / total,
-        "correct": correct,
-        "asked": asked,
-        "total": total,
-    }
+    return marks(correct, asked, total)
 
 
 def _parse(where: str, line: str) -> tuple[list[str], list[str], int]:

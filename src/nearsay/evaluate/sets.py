@@ -1,6 +1,7 @@
 """What the tests share: reading a test file, and finding its words whatever their case."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from nearsay.base.errors import InputError
 from nearsay.base.output import PathLike
@@ -41,5 +42,12 @@ class Caseless:
         return next(iter(self.all(word)), None)
 
 
-def ratio(part: int, whole: int) -> float | None:
-    return part / whole if whole else None
+def marks(correct: int, asked: int, total: int) -> dict[str, Any]:
+    accuracy = correct / asked if asked else None
+    return {
+        "accuracy": accuracy,
+        "coverage": asked / total,
+        "correct": correct,
+        "asked": asked,
+        "total": total,
+    }
