@@ -148,7 +148,7 @@ GOLDEN = {
 
 @pytest.mark.parametrize("name", METHODS)
 def test_golden_fingerprints(name):
-    """If one of these changes, saved models can no longer be updated: that needs a new format version."""
+    """A change to one of these breaks updates of saved models, and so needs a new format version."""
     text = [
         "The café’s naïve Straße. Ёжик в тумане, हिन्दी भाषा!\nThe internationalisation of 東京 café.",
         "Straße of the café",

@@ -69,7 +69,8 @@ def find(location: str | os.PathLike[str]) -> list[File]:
         else:
             found = _walk(system, system.glob(path, detail=True), re.split(r"[^/]*[*?[]", path)[0], set())
     if not found:
-        problem = "holds no files" if system.isdir(path) else "matches no file"
+        absent = "matches no file" if re.search(r"[*?[]", name) else "does not exist"
+        problem = "holds no files" if system.isdir(path) else absent
         hint = " To learn from a string, put it in a list." if name.count(" ") > 2 else ""
         raise InputError(f"{name} {problem}.{hint}")
     return found
