@@ -83,10 +83,13 @@ def gather_arguments(planes: Sequence[Plane], found: Occurrences) -> tuple[Array
 
 @inline
 def _scan(
-    tokens: Array, start: int, direction: int, steps: int, edge: int, weights: Array, row: int,
-    times: int, base: int, sums: Array, touched: Array, count: int, listing: bool,
+    text: tuple[Array, ...], start: int, plane: int, side: int, times: int,
+    sums: Array, touched: Array, count: int, listing: bool,
 ) -> int:  # fmt: skip
-    """Add the words on one side of ``start``."""
+    """Add the words before ``start`` (side 0) or after it (side 1)."""
+    tokens, _, _, shapes, weights = text
+    base, edge, steps = shapes[plane, 0], shapes[plane, 1], shapes[plane, 2 + side]
+    direction, row = 2 * side - 1, 2 * plane + side
     token = tokens[uint64(start)]
     for step in range(steps):
         following = tokens[uint64(min(start + direction * (step + 1), len(tokens) - 1))]
@@ -105,7 +108,7 @@ def _scan(
 def _gather(
     text: tuple[Array, ...], start: int, stop: int, sums: Array, touched: Array, listing: bool
 ) -> int:
-    tokens, places, repeats, shapes, weights = text
+    tokens, places, repeats, shapes, _ = text
     count = 0
     for i in range(start, stop):
         ahead = int64(places[uint64(min(i + 12, len(places) - 1))])
@@ -117,37 +120,8 @@ def _gather(
             times, side = repeats[(place - 1) >> 1], (place - 1) & 1
             planes = range(side, min(side + 1, len(shapes)))
         for plane in planes:
-            base, edge, before, after = shapes[plane, 0], shapes[plane, 1], shapes[plane, 2], shapes[plane, 3]
-            count = _scan(
-                tokens,
-                place,
-                -1,
-                before,
-                edge,
-                weights,
-                2 * plane,
-                times,
-                base,
-                sums,
-                touched,
-                count,
-                listing,
-            )
-            count = _scan(
-                tokens,
-                place,
-                1,
-                after,
-                edge,
-                weights,
-                2 * plane + 1,
-                times,
-                base,
-                sums,
-                touched,
-                count,
-                listing,
-            )
+            count = _scan(text, place, plane, 0, times, sums, touched, count, listing)
+            count = _scan(text, place, plane, 1, times, sums, touched, count, listing)
     return count
 
 
