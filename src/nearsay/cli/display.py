@@ -1,37 +1,49 @@
-"""Print results to stdout and messages to stderr."""
+"""Print results to stdout and messages to stderr. All that a command prints goes through here."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+from nearsay.base.output import printable
 
 
-def printable(value: object) -> str:
-    """Text in which no word of the user's can move the cursor or start a line."""
-    return _CONTROLS.sub(lambda match: repr(match[0])[1:-1], str(value))
+def _encodable(text: str) -> str:
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _width(text: str) -> int:
+    """The columns that text takes: two for a Chinese character, and none for an accent."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def say(message: str) -> None:
+    """One line of a message."""
     print(printable(message), file=sys.stderr, flush=True)
 
 
+def show(line: object = "") -> None:
+    """One line of a result."""
+    print(_encodable(printable(line)))
+
+
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, default=asdict))
+    print(json.dumps(value, indent=2, default=asdict))  # All but printable ASCII is escaped.
 
 
 def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
     def text(cell: object) -> str:
-        return "-" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else printable(cell)
+        if cell is None:
+            return "-"
+        return f"{cell:.3f}" if isinstance(cell, float) else _encodable(printable(cell))
 
     lines = [list(map(text, row)) for row in ([header, *rows] if header else rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        shown = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
-        print(
-            shown.encode(sys.stdout.encoding or "utf-8", "backslashreplace").decode(
-                sys.stdout.encoding or "utf-8"
-            )
-        )
+        cells = (cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True))
+        print("  ".join(cells).rstrip())

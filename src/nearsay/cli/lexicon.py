@@ -1,7 +1,7 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 import nearsay
-from nearsay.base.output import SCORED_PAIRS, check_output, replacing, write_scored_pairs
+from nearsay.base.output import SCORED_PAIRS, check_output, replacing, write_table
 from nearsay.cli import options
 from nearsay.cli.display import print_json, print_table, say
 
@@ -33,7 +33,7 @@ def run(args: Namespace) -> None:
     rows = [(word, *translation) for word, translations in found.items() for translation in translations]
     if target:
         with replacing(target) as file:
-            write_scored_pairs(file, rows)
+            write_table(file, rows)
         say(f"Wrote translations of {len(found):,} words to {args.output}.")
     if args.json:
         print_json(

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 import nearsay
 from nearsay.cli import options
-from nearsay.cli.display import print_json, print_table, printable, say
+from nearsay.cli.display import print_json, print_table, say, show
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,5 +29,5 @@ def run(args: Namespace) -> None:
         return
     for word, (_, near) in results.items():
         if len(results) > 1:
-            print(f"{printable(word)}:")
+            show(f"{word}:")
         print_table(("", *pair) if len(results) > 1 else pair for pair in near)

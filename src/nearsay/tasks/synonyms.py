@@ -7,7 +7,7 @@ import numpy as np
 
 from nearsay.base.errors import check_choice, check_range
 from nearsay.base.keys import Key
-from nearsay.base.output import SCORED_PAIRS, PathLike, check_output, replacing, write_scored_pairs
+from nearsay.base.output import SCORED_PAIRS, PathLike, check_output, replacing, write_table
 from nearsay.text.stopwords import ENGLISH
 from nearsay.vectors import search
 from nearsay.vectors.keyed import Vectors
@@ -70,6 +70,6 @@ def write_synonyms(
         check_output(path, SCORED_PAIRS if format == "tsv" else re.escape(_SOLR_HEADER), force)
     ) as file:
         if format == "tsv":
-            write_scored_pairs(file, pairs)
+            write_table(file, pairs)
         else:
             file.write(_SOLR_HEADER + "".join(solr_lines(pairs, phrases)).encode())
