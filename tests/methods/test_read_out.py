@@ -10,7 +10,7 @@ import nearsay
 from nearsay.base.workspace import Workspace
 from nearsay.methods.spectral import matrix, ngrams, product
 from nearsay.methods.spectral.read_out import singular_power
-from nearsay.methods.spectral.roots import Roots
+from nearsay.methods.spectral.roots import Limits, Roots
 from nearsay.vectors.spelling import PRIOR
 
 
@@ -25,12 +25,12 @@ def test_the_product(model):
         np.random.default_rng(0).normal(size=(size, 128)).astype(np.float32),
         np.linspace(1, 2, size, dtype="f4"),
     )
-    operand, roots = product.operand(size, 128), Roots(model.part, size, [(50, size)] * 3, work)
-    product.pack(dense, scales, 0, operand)
+    operand, roots = product.new_panel(size), Roots(model.part, size, [Limits(50, size)] * 3, work)
+    product.pack(dense, scales, operand)
     for plane, position in enumerate(("near", "-1", "+1")):
-        for columns in (50, size):
+        for columns, cells in ((50, roots.core), (size, roots.whole)):
             out = np.ones((size, 128), np.float32)
-            product.multiply(roots.plane(plane, core=columns == 50), operand[0], scales, out, work)
+            product.multiply(cells(plane), operand, scales, out, work)
             expected = 1 + scales[:, None] * (
                 np.sqrt(counts(model, position))[:, :columns] @ (scales[:, None] * dense)[:columns]
             )

@@ -1,11 +1,12 @@
-"""The reweighted counts, M, that the read-out projects.
+"""The reweighted counts, M, as an operator for the SVD.
 
 A cell is sqrt(count) x row scale x column scale, the square-root scaling of Stratos, Collins and
-Hsu. The planes stand side by side. The constants
-were tuned together with those of the read-out.
+Hsu. The planes stand side by side. The constants were tuned together with those of the read-out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,8 @@ from nearsay.base.workspace import Workspace
 from nearsay.methods import random
 from nearsay.methods.contexts import LABELS
 from nearsay.methods.planes import Plane
-from nearsay.methods.spectral.product import MAX_COLUMNS, PANEL, multiply, operand, pack
-from nearsay.methods.spectral.roots import Roots
+from nearsay.methods.spectral.product import MAX_COLUMNS, PANEL, Sparse, multiply, new_panel, pack
+from nearsay.methods.spectral.roots import Limits, Roots
 from nearsay.tally.part import Part
 
 # A scale is (count + smoothing) ** -power. Smoothing gives the noisy rare words less say.
@@ -28,65 +29,111 @@ CORE_SHARE, SMALLEST_CORE = 0.2, 8000
 """All but the last product use only the most frequent words, which settle the directions."""
 
 
-class Matrix:
-    """M, known by its products. Each plane's transpose is another plane, so all products go by rows.
+class Block(NamedTuple):
+    """One plane of M. Its transpose is a plane of the tally too, so all products go by rows."""
 
-    ``blocks`` lists each plane of M with the plane that is its transpose, and its weight.
+    plane: int
+    roots: Sparse
+    transposed: Sparse
+    column_scales: Array
+
+
+class Panels(NamedTuple):
+    """A matrix with a row for each column of M. It is too large to hold, so it is made in pieces.
+
+    ``fill(block, start, panel)`` writes a block's rows, from column ``start``, times their scales.
     """
 
-    def __init__(self, part: Part, size: int, planes: Sequence[Plane], width: int, work: Workspace) -> None:
-        self.size, self.width, self.work = size, width, work
-        self.core = min(max(int(size * CORE_SHARE), SMALLEST_CORE, 4 * width), size)
-        if planes == LABELS:
-            self.core, uses, self.blocks = size, part.uses - part.counts, [(0, 1, 1.0)]
-            self.core_columns, limits = len(uses), [(len(uses), len(uses)), (size, size)]
-        else:
-            uses, limits, self.core_columns = part.counts[:size], [(self.core, size)] * len(planes), self.core
-            names = [plane.name for plane in planes]
-            totals = [sum(plane.before + plane.after) for plane in planes]
-            mirrors = [names.index({"-1": "+1", "+1": "-1"}.get(name, name)) for name in names]
-            self.blocks = [
-                (i, j, (1 if i == j else NEIGHBOUR_WEIGHT) * (totals[0] / totals[i]) ** 0.5)
-                for i, j in enumerate(mirrors)
-            ]
-        if len(uses) >= MAX_COLUMNS:
-            raise SettingError(
-                f"spectral reads out up to {MAX_COLUMNS:,} words and labels, not {len(uses):,}. "
-                "Raise --min-count, or use ri."
+    width: int
+    fill: Callable[[Block, int, Array], None]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """M, or the corner of it that holds the most frequent words."""
+
+    blocks: list[Block]
+    row_scales: Array
+    column_keys: Array
+    stage: str
+    work: Workspace
+
+    def noise(self, width: int, seed: int) -> Panels:
+        """Random numbers, each from the hash of its column's word."""
+
+        def fill(block: Block, start: int, panel: Array) -> None:
+            def draw(span: slice) -> None:
+                keys = self.column_keys[span] + np.uint64(block.plane * width + start)
+                numbers = random.uniform(keys, seed, random.PROJECTION, PANEL)
+                pack(numbers.astype(np.float32), block.column_scales[span], panel[span])
+
+            self.work.run(draw, spans(len(panel), 8192))
+
+        return Panels(width, fill)
+
+    def multiply(self, right: Panels) -> Array:
+        out = aligned_zeros((len(self.row_scales), right.width), np.float32)
+        panel = new_panel(len(self.column_keys))
+        for start in range(0, right.width, PANEL):
+            for block in self.blocks:
+                right.fill(block, start, panel)
+                multiply(block.roots, panel, self.row_scales, out, self.work, start)
+            self.work.progress(self.stage, start + PANEL, right.width)
+        return out
+
+    def multiply_transposed(self, left: Array) -> Panels:
+        panels = {start: new_panel(len(left)) for start in range(0, left.shape[1], PANEL)}
+        for start, panel in panels.items():
+            pack(np.ascontiguousarray(left[:, start : start + PANEL]), self.row_scales, panel)
+
+        def fill(block: Block, start: int, out: Array) -> None:
+            multiply(block.transposed, panels[start], block.column_scales**2, out, self.work)
+
+        return Panels(left.shape[1], fill)
+
+
+def weighed(
+    part: Part, size: int, planes: Sequence[Plane], width: int, work: Workspace
+) -> tuple[Matrix, Matrix]:
+    """The core of M, and M, for the first ``size`` words and operands of ``width`` columns."""
+    if planes == LABELS:
+        uses, gains = part.uses - part.counts, [(0, 1, 1.0)]
+        core, core_columns = size, len(uses)
+        limits = [Limits(len(uses), len(uses)), Limits(size, size)]
+    else:
+        uses, gains = part.counts[:size], _gains(planes)
+        core = core_columns = min(max(int(size * CORE_SHARE), SMALLEST_CORE, 4 * width), size)
+        limits = [Limits(core, size)] * len(planes)
+    if len(uses) >= MAX_COLUMNS:
+        raise SettingError(
+            f"spectral reads out up to {MAX_COLUMNS:,} words and labels, not {len(uses):,}. "
+            "Raise --min-count, or use ri."
+        )
+    work.reserve(6 * width * size + (2 * PANEL + 100) * len(uses), f"Reading out {size:,} vectors")
+    row_scales = ((part.counts[:size] + ROW_SMOOTHING) ** -ROW_POWER).astype(np.float32)
+    column_scales = ((uses + COLUMN_SMOOTHING) ** -COLUMN_POWER).astype(np.float32)
+    roots = Roots(part, len(uses), limits, work)
+
+    def corner(rows: int, columns: int, cells: Callable[[int], Sparse], stage: str) -> Matrix:
+        blocks = [
+            Block(
+                plane, cells(plane).top(rows), roots.core(mirror).top(columns), gain * column_scales[:columns]
             )
-        work.reserve(6 * width * size + (2 * PANEL + 100) * len(uses), f"Reading out {size:,} vectors")
-        self.row_scales = ((part.counts[:size] + ROW_SMOOTHING) ** -ROW_POWER).astype(np.float32)
-        self.column_scales = ((uses + COLUMN_SMOOTHING) ** -COLUMN_POWER).astype(np.float32)
-        self.keys, self.roots = part.words.hashes, Roots(part, len(uses), limits, work)
+            for plane, mirror, gain in gains
+        ]
+        return Matrix(blocks, row_scales[:rows], part.words.hashes[:columns], stage, work)
 
-    def sketch(self, seed: int) -> Array:
-        """The core of M times a random matrix."""
-        out, columns = aligned_zeros((self.core, self.width), np.float32), self.core_columns
-        [panel] = noise = operand(columns, PANEL)
-        for plane, _, gain in self.blocks:
-            for start in range(0, self.width, PANEL):
+    return corner(core, core_columns, roots.core, "Projecting"), corner(
+        size, len(uses), roots.whole, "Sharpening"
+    )
 
-                def draw(span: slice, salt: int = plane * self.width + start, gain: float = gain) -> None:
-                    numbers = random.uniform(
-                        self.keys[span] + np.uint64(salt), seed, random.PROJECTION, PANEL
-                    )
-                    pack(numbers.astype(np.float32), self.column_scales[span] * gain, span.start, noise)
 
-                self.work.run(draw, spans(columns, 8192))
-                roots = self.roots.plane(plane, core=True).top(self.core)
-                multiply(roots, panel, self.row_scales, out, self.work, start)
-        return out
-
-    def sharpen(self, basis: Array, rows: int) -> Array:
-        """The first ``rows`` of M Mᵀ X, for X over the core's rows and already times their scales."""
-        in_core = rows < self.size
-        columns = self.core_columns if in_core else len(self.column_scales)
-        out, [between] = aligned_zeros((rows, self.width), np.float32), operand(columns, PANEL)
-        for i, panel in enumerate(basis):
-            for plane, mirror, gain in self.blocks:
-                backward = self.roots.plane(mirror, core=True).top(columns)
-                forward = self.roots.plane(plane, in_core).top(rows)
-                multiply(backward, panel, (self.column_scales * gain) ** 2, between, self.work)
-                multiply(forward, between, self.row_scales, out, self.work, i * PANEL)
-            self.work.progress("Projecting" if in_core else "Sharpening", i + 1, len(basis))
-        return out
+def _gains(planes: Sequence[Plane]) -> list[tuple[int, int, float]]:
+    """Each plane, the plane that is its transpose, and its weight in M."""
+    names = [plane.name for plane in planes]
+    totals = [sum(plane.before + plane.after) for plane in planes]
+    mirrors = [names.index({"-1": "+1", "+1": "-1"}.get(name, name)) for name in names]
+    return [
+        (i, j, (1 if i == j else NEIGHBOUR_WEIGHT) * (totals[0] / totals[i]) ** 0.5)
+        for i, j in enumerate(mirrors)
+    ]

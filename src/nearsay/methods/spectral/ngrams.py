@@ -10,7 +10,8 @@ import numpy as np
 from nearsay.base.arrays import Array, aligned_zeros, offsets_of, padded, unit
 from nearsay.base.keys import RESERVED
 from nearsay.base.workspace import Workspace
-from nearsay.methods.spectral.product import PANEL, Sparse, chunks, multiply, operand, pack
+from nearsay.methods.spectral.product import PANEL, Sparse, multiply, new_panel, pack
+from nearsay.methods.spectral.svd import chunks
 from nearsay.text.vocabulary import hash_spans
 from nearsay.vectors.spelling import LONGEST, MAX_LETTERS, PRIOR, SHORTEST
 
@@ -55,20 +56,20 @@ def add_spelling(vectors: Array, words: list[str], counts: Array, work: Workspac
     by_word = np.sort(holders << 32 | ngrams) & 0xFFFFFFFF
     ngrams_of = Sparse.of_ones(by_word, offsets_of(np.bincount(holders, minlength=size)), count)
     shares = (1 / (np.bincount(ngrams, weights[holders]) + PRIOR)).astype(np.float32)
-    sums, weighted, [means] = (
+    sums, weighted, means = (
         aligned_zeros((size, -(-dim // PANEL) * PANEL), np.float32),
-        operand(size, PANEL),
-        operand(count, PANEL),
+        new_panel(size),
+        new_panel(count),
     )
     for start in range(0, dim, PANEL):
 
         def fill(span: slice, start: int = start) -> None:
             columns = np.zeros((span.stop - span.start, PANEL), np.float32)
             columns[:, : dim - start] = vectors[span, start : start + PANEL]
-            pack(columns, weights[span], span.start, weighted)
+            pack(columns, weights[span], weighted[span])
 
         work.run(fill, chunks(size))
-        multiply(words_of, weighted[0], shares, means, work)
+        multiply(words_of, weighted, shares, means, work)
         multiply(ngrams_of, means, np.ones(size, np.float32), sums, work, start)
     pull = (WEIGHT + RARE_WEIGHT * RARE_COUNT / (counts + RARE_COUNT)).astype(np.float32)
 

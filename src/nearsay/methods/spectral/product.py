@@ -9,25 +9,25 @@ float from 1 to 2**32 with five bits of exponent and as many of fraction as rema
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import float32, int64, uint32, uint64
 
-from nearsay.base.arrays import Array, aligned_zeros, release, spans, spans_by_cost
+from nearsay.base.arrays import Array, aligned_zeros, release, spans_by_cost
 from nearsay.base.jit import inline, kernel
 from nearsay.base.simd import float_bits, load, multiply_add, prefetch, store, view, zeros
 from nearsay.base.workspace import Workspace
 
 PANEL = 128
 MAX_COLUMNS = 1 << 24
-BAND_CELLS = 1 << 19
+STRIP_CELLS = 1 << 19
 
 _HALF = PANEL // 2
 _AHEAD = 24
 
 
-@dataclass(frozen=True)
-class Band:
+class Strip(NamedTuple):
     """Row ``first + i`` of a sparse matrix is ``cells[starts[i] : stops[i]]``."""
 
     first: int
@@ -38,21 +38,21 @@ class Band:
 
 @dataclass(frozen=True)
 class Sparse:
-    bands: list[Band]
+    strips: list[Strip]
     column_mask: int
 
     @classmethod
     def of_ones(cls, columns: Array, offsets: Array, width: int) -> "Sparse":
-        cells, rows = columns.astype(np.uint32), spans_by_cost(offsets, BAND_CELLS // 4)
+        cells, rows = columns.astype(np.uint32), spans_by_cost(offsets, STRIP_CELLS // 4)
         return cls(
-            [Band(own.start, cells, offsets[own], offsets[1:][own]) for own in rows], column_mask(width)
+            [Strip(own.start, cells, offsets[own], offsets[1:][own]) for own in rows], column_mask(width)
         )
 
     def top(self, rows: int) -> "Sparse":
         """The first ``rows`` rows."""
-        kept = [(band, slice(rows - band.first)) for band in self.bands if band.first < rows]
+        kept = [(strip, slice(rows - strip.first)) for strip in self.strips if strip.first < rows]
         return Sparse(
-            [Band(band.first, band.cells, band.starts[own], band.stops[own]) for band, own in kept],
+            [Strip(strip.first, strip.cells, strip.starts[own], strip.stops[own]) for strip, own in kept],
             self.column_mask,
         )
 
@@ -66,9 +66,9 @@ def make_cell(column: int, value: float, mask: int) -> int:
     return ((int64(float_bits(value)) - 0x3F800000 << 4) + (mask >> 1)) & ~mask | column
 
 
-def operand(rows: int, width: int) -> Array:
-    """Zeros, in panels. Each uint32 holds columns j and j + 64 of its panel."""
-    return aligned_zeros((width // PANEL, rows, _HALF), np.uint32)
+def new_panel(rows: int) -> Array:
+    """Zeros. Each uint32 holds columns j and j + 64."""
+    return aligned_zeros((rows, _HALF), np.uint32)
 
 
 @inline
@@ -77,26 +77,28 @@ def _narrow(low: Array, high: Array) -> Array:
 
 
 @kernel
-def pack(matrix: Array, scales: Array, first: int, out: Array) -> None:
-    """Write each row of ``matrix``, times its scale, into an operand from row ``first`` on."""
+def pack(matrix: Array, scales: Array, panel: Array) -> None:
+    """Write each row of ``matrix``, times its scale, into a panel."""
     for row in range(len(matrix)):
-        for panel in range(len(out)):
-            at = row * matrix.shape[1] + panel * PANEL
-            narrow = _narrow(
-                load(matrix, at, _HALF) * scales[row], load(matrix, at + _HALF, _HALF) * scales[row]
-            )
-            store(out, (panel * out.shape[1] + first + row) * _HALF, narrow)
+        low, high = load(matrix, row * PANEL, _HALF), load(matrix, row * PANEL + _HALF, _HALF)
+        store(panel, row * _HALF, _narrow(low * scales[row], high * scales[row]))
+
+
+class _Target(NamedTuple):
+    """Where sums go, times ``scales``: over ``panel`` if that has rows, or else onto ``wide[:, column:]``."""
+
+    scales: Array
+    panel: Array
+    wide: Array
+    column: int
 
 
 @kernel
-def _multiply(
-    cells: Array, starts: Array, stops: Array, mask: int, panel: Array, scales: Array,
-    wide: Array, column: int, narrow: Array,
-) -> None:  # fmt: skip
-    last = len(cells) - 1
-    for row in range(len(starts)):
+def _multiply(strip: Strip, mask: int, panel: Array, out: _Target) -> None:
+    cells, last = strip.cells, len(strip.cells) - 1
+    for row in range(len(strip.starts)):
         low = high = zeros(float32, _HALF)
-        for i in range(starts[row], stops[row]):
+        for i in range(strip.starts[row], strip.stops[row]):
             ahead = (cells[uint64(min(i + _AHEAD, last))] & mask) * _HALF
             for line in range(0, _HALF, 16):
                 prefetch(panel, ahead + line)
@@ -105,16 +107,14 @@ def _multiply(
             pairs = load(panel, (cell & mask) * _HALF, _HALF)
             low = multiply_add(view(pairs << 16, float32), value, low)
             high = multiply_add(view(pairs & 0xFFFF0000, float32), value, high)
-        low, high = low * scales[row], high * scales[row]
-        if len(narrow):
-            store(narrow, row * _HALF, _narrow(low, high))
+        place = strip.first + row
+        low, high = low * out.scales[place], high * out.scales[place]
+        if len(out.panel):
+            store(out.panel, place * _HALF, _narrow(low, high))
         else:
-            at = row * wide.shape[1] + column
-            store(wide, at, load(wide, at, _HALF) + low)
-            store(wide, at + _HALF, load(wide, at + _HALF, _HALF) + high)
-
-
-_NO_WIDE, _NO_NARROW = np.zeros((0, 0), np.float32), np.zeros((0, 0), np.uint32)
+            at = place * out.wide.shape[1] + out.column
+            store(out.wide, at, load(out.wide, at, _HALF) + low)
+            store(out.wide, at + _HALF, load(out.wide, at + _HALF, _HALF) + high)
 
 
 def multiply(
@@ -124,17 +124,15 @@ def multiply(
 
     The result replaces ``out`` if that is a panel. Otherwise it is added to ``out[:, column:]``.
     """
+    if out.dtype == np.uint32:
+        target = _Target(scales, out, np.zeros((0, 0), np.float32), column)
+    else:
+        target = _Target(scales, np.zeros((0, 0), np.uint32), out, column)
 
-    def band(own: Band) -> None:
-        rows, cells = slice(own.first, own.first + len(own.starts)), own.cells.view()
+    def one(strip: Strip) -> None:
+        cells = strip.cells.view()
         cells.flags.writeable = False  # As spilled cells are, so that one kernel serves both.
-        wide, narrow = (_NO_WIDE, out[rows]) if out.dtype == np.uint32 else (out[rows], _NO_NARROW)
-        _multiply(cells, own.starts, own.stops, matrix.column_mask, panel, scales[rows], wide, column, narrow)
+        _multiply(strip._replace(cells=cells), matrix.column_mask, panel, target)
         release(cells)
 
-    work.run(band, matrix.bands)
-
-
-def chunks(rows: int) -> list[slice]:
-    """Dense work is split by a fixed size and not by threads, so its rounding never varies."""
-    return spans(rows, 1024)
+    work.run(one, matrix.strips)
