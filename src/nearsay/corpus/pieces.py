@@ -10,17 +10,13 @@ from typing import IO, Any, NamedTuple
 from nearsay.base.errors import InputError, NearsayWarning
 from nearsay.base.keys import spell
 from nearsay.corpus.block import BLOCK_BYTES, END_DOCUMENT, MAX_TOKEN_BYTES, Shape
+from nearsay.corpus.cuts import last_cut
 from nearsay.corpus.records import not_text
 
 MAX_BASKET = 10_000
 MAX_COUNT = 1 << 40
 
 _STEP = BLOCK_BYTES // 4
-# Text is cut where the tokeniser remembers nothing: after white space, and at a line end if it can be.
-_CUTS = [
-    re.compile(f".*{cut}", re.S)
-    for cut in (r"\n(?=\S)", r"[ \t\r](?=\S)", r"[\s,;:!?/|()。、，！？-](?=[^\W_])")
-]
 
 
 class Piece(NamedTuple):
@@ -36,9 +32,9 @@ def running_text(chunks: Iterable[str], shape: Shape) -> Iterator[Piece]:
         held += chunk
         if len(held) < _STEP:
             continue
-        cut = next(filter(None, (pattern.match(held) for pattern in _CUTS)), None)
+        cut = last_cut(held)
         if cut or len(held) > 64 * MAX_TOKEN_BYTES:
-            end = cut.end() if cut else len(held)
+            end = cut or len(held)
             yield Piece(held[:end].encode(), shape)
             held = held[end:]
     yield Piece(held.encode() + END_DOCUMENT, shape)
