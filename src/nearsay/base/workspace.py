@@ -9,6 +9,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
@@ -16,9 +17,11 @@ from typing import IO, TypeVar
 
 import numpy as np
 import psutil
+from threadpoolctl import threadpool_limits
 
 from nearsay.base.arrays import Array
 from nearsay.base.errors import SettingError, check_range
+from nearsay.base.locks import Lock
 from nearsay.base.progress import Progress, silent
 
 T = TypeVar("T")
@@ -103,6 +106,31 @@ def per_thread(make: Callable[[], T]) -> Callable[[], T]:
     """A function that gives each thread its own ``make()``, made once."""
     made = cache(lambda thread: make())
     return lambda: made(threading.get_ident())
+
+
+class _BlasHold:
+    """The limit is the whole process's, so the first to need it sets it and the last lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders = Lock(), 0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._holders:
+                self._limit = threadpool_limits(1, "blas")
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limit.restore_original_limits()
+
+
+one_blas_thread = _BlasHold()
+"""``with one_blas_thread():`` leaves the cores to our own threads, and makes rounding independent of them."""
 
 
 def _spill_file(size: int) -> tuple[IO[bytes], mmap.mmap]:

@@ -72,15 +72,21 @@ def add_read_out(parser: ArgumentParser) -> None:
     )
 
 
-def add_resources(parser: ArgumentParser, cluster: bool = False, defer: bool = True) -> None:
-    add = parser.add_argument_group("running").add_argument
-    add("--threads", type=int, metavar="N", default=SUPPRESS, help="default: all cores")
-    add(
+def add_limits(parser: ArgumentParser) -> Any:
+    """The options that ``RESOURCES`` names."""
+    group = parser.add_argument_group("running")
+    group.add_argument("--threads", type=int, metavar="N", default=SUPPRESS, help="default: all cores")
+    group.add_argument(
         "--memory",
         metavar="SIZE",
         default=SUPPRESS,
-        help="spill to disk past this, such as 2G (default: half of all)",
+        help="the most that the process may use, such as 2G (default: half of all)",
     )
+    return group
+
+
+def add_resources(parser: ArgumentParser, cluster: bool = False, defer: bool = True) -> None:
+    add = add_limits(parser).add_argument
     if cluster:
         add("--cluster", metavar="ADDRESS", help="count on the Dask cluster with this scheduler")
     if defer:

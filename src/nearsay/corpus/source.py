@@ -12,9 +12,10 @@ import numpy as np
 
 from nearsay.base.errors import InputError
 from nearsay.base.progress import Progress, silent
-from nearsay.corpus import files, mediawiki, pieces, records
+from nearsay.corpus import files, mediawiki, records
 from nearsay.corpus.block import BLOCK_BYTES, Block
 from nearsay.corpus.files import File
+from nearsay.corpus.intake import TEXT, Intake, no_fields
 from nearsay.corpus.options import Reading
 from nearsay.corpus.pieces import Piece
 from nearsay.corpus.streams import buffered, streams
@@ -37,17 +38,17 @@ class Location(os.PathLike[str]):
 
 @dataclass(frozen=True)
 class Corpus:
-    """Some ``files``, or some ``items`` from Python. ``context`` is the method's setting."""
+    """Some ``files``, or some ``items`` from Python."""
 
     files: list[File]
     items: Iterable[Any]
     reading: Reading
-    context: str
+    intake: Intake
 
     @classmethod
-    def of(cls, source: Source, reading: Reading, context: str = "window") -> "Corpus":
+    def of(cls, source: Source, reading: Reading, intake: Intake = TEXT) -> "Corpus":
         if isinstance(source, str | os.PathLike):
-            return cls(files.find(source), (), reading, context)
+            return cls(files.find(source), (), reading, intake)
         if (
             hasattr(source, "columns")
             or isinstance(source, Mapping | bytes)
@@ -64,16 +65,16 @@ class Corpus:
             first = next(items)
         except StopIteration:
             if isinstance(source, Sized):
-                return cls([], (), reading, context)
+                return cls([], (), reading, intake)
             raise InputError("The iterable gave no documents. A generator can be read only once.") from None
         if isinstance(first, os.PathLike):
-            return cls([file for path in (first, *items) for file in files.find(path)], (), reading, context)
+            return cls([file for path in (first, *items) for file in files.find(path)], (), reading, intake)
         if isinstance(first, str) and _names_a_file(first):
             raise InputError(
                 f'"{first}" looks like a file name, but a string in a list is learned as text. '
                 "Pass Path objects for files. If it is text, end it with a newline."
             )
-        return cls([], chain([first], items), reading, context)
+        return cls([], chain([first], items), reading, intake)
 
     @property
     def name(self) -> str:
@@ -104,15 +105,11 @@ class Corpus:
             yield "the input", piece
 
     def _pieces(self, items: Iterable[Any], name: str) -> Iterator[Piece]:
-        if self.context == "observations":
-            return pieces.observations(items, name)
-        if self.context == "basket":
-            return pieces.baskets(items, name)
-        return pieces.documents(items, name, self.reading.wrapped)
+        return self.intake.items(items, name, self.reading)
 
     def _read(self, stream: IO[bytes], name: str, is_start: bool) -> Iterator[Piece]:
         reading, kind = self.reading, files.format_of(name, self.reading)
-        fields = records.OBSERVATION if self.context == "observations" else (reading.field or "text",)
+        fields = self.intake.fields(reading)
         if kind == "parquet":
             return self._pieces(records.parquet(stream, name, fields), name)
         reader, head = buffered(stream, name)
@@ -123,15 +120,10 @@ class Corpus:
         if kind == "jsonl":
             return self._pieces(records.json_lines(text, name, fields), name)
         if kind != "text":
-            whole_rows = self.context == "basket" and not reading.field
-            return self._pieces(records.table(text, name, kind, () if whole_rows else fields), name)
-        if reading.field or self.context == "observations":
-            raise InputError(
-                f"{name} is read as plain text, which has no fields. Say what it is with --format."
-            )
-        if self.context == "basket":
-            return self._pieces(records.lines(text, name), name)
-        return pieces.text_file(text, name, reading.wrapped)
+            return self._pieces(records.table(text, name, kind, self.intake.columns(reading)), name)
+        if reading.field:
+            raise no_fields(name)
+        return self.intake.plain(text, name, reading)
 
 
 def _names_a_file(text: str) -> bool:

@@ -1,6 +1,7 @@
 """What a method must provide, and what the methods with no read-out share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ import numpy as np
 from nearsay.base.arrays import Array, lengths, spans
 from nearsay.base.errors import check_choice, check_range
 from nearsay.base.workspace import Workspace
+from nearsay.methods.contexts import CONTEXTS, Context, Window
 from nearsay.tally.occurrences import Accumulate, Occurrences
 from nearsay.tally.part import Part
 from nearsay.tally.rows import Layout
@@ -23,11 +25,11 @@ class Method(ABC):
     read_out_settings: ClassVar[tuple[str, ...]] = ()
     """The settings that leave the tally as it is."""
     exact_contexts: ClassVar[bool] = False
-    contexts_allowed: ClassVar[tuple[str, ...]] = ("window",)
+    contexts_allowed: ClassVar[Collection[str]] = (Window.name,)
 
     dim: int = 512
     seed: int = 0
-    context: str = "window"
+    context: str = Window.name
 
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, 2**63 - 1)
@@ -39,14 +41,14 @@ class Method(ABC):
         """The columns of the tally."""
 
     @property
-    def labelled(self) -> bool:
-        """Whether contexts are labels of their own, and not other words."""
-        return self.context in ("document", "observations")
+    def kind(self) -> Context:
+        """The kind of context that ``context`` names."""
+        return CONTEXTS[self.context]
 
     @property
     def costs(self) -> tuple[int, int]:
         """The bytes that accumulating needs for each token and for each distinct word."""
-        return 16 + 24 * (self.context == "document"), 300
+        return self.kind.token_bytes, 300
 
     @abstractmethod
     def accumulator(self, found: Occurrences, work: Workspace) -> Accumulate:
@@ -110,7 +112,7 @@ class Superposition(Method):
             words, others = part.words.take(ids), self._vectors_of(part, ids)
             for kind, features in self.features(words, part).items():
                 [mirror] = own_features[_mirror(kind)]
-                mutual = not self.labelled and self.records(itself, kind)[0]
+                mutual = not self.kind.labelled and self.records(itself, kind)[0]
                 share = mutual * energy / (energy + lengths(others) ** 2)
                 estimate = (1 - share) * (features @ own) + share * (others @ mirror)
                 noise = np.sqrt((1 - share) * energy * (mirror @ mirror) / self.dim)

@@ -16,7 +16,6 @@ from nearsay.corpus.block import END_DOCUMENT, Block
 from nearsay.corpus.source import Corpus
 from nearsay.model.training import Job
 from nearsay.tally.tally import Tally
-from nearsay.text.tokens import PARAGRAPH
 
 _SMALLEST_SHARD, _LARGEST_SHARD = 1 << 16, 1 << 27
 _STREAMED_SHARD = 1 << 25
@@ -55,11 +54,13 @@ def _shards(corpus: Corpus, job: Job, slots: int) -> Iterator[Corpus | list[Bloc
         yield blocks
         return
     target = min(max(sum(sizes) // (2 * slots), _SMALLEST_SHARD), _LARGEST_SHARD)
-    by_line = (job.settings.unit == PARAGRAPH and not corpus.reading.wrapped) or corpus.context == "basket"
-    is_whole = corpus.reading.wrapped and corpus.context == "document"  # The file is the document.
+    boundary = job.settings.method.kind.boundary(bool(corpus.reading.wrapped))
     group, size = [], 0
     for file in corpus.files:
-        for part in [file] if is_whole else files.split(file, corpus.reading, target, not by_line):
+        parts = (
+            [file] if boundary == "file" else files.split(file, corpus.reading, target, boundary != "line")
+        )
+        for part in parts:
             group.append(part)
             if (size := size + (part.size or 0)) >= target * 0.9:
                 yield replace(corpus, files=group)

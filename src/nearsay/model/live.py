@@ -35,7 +35,7 @@ class State:
         """The method, with n-grams decided if the user left that open: on for words, off for ids."""
         method = self.settings.method
         if isinstance(method, Spectral) and method.ngrams is None:
-            is_text = method.context in ("window", "document")
+            is_text = method.kind.is_text
             return replace(method, ngrams=is_text and 2 * self.tally.ready_made <= self.tally.tokens)
         return method
 

@@ -144,7 +144,7 @@ class Model:
             raise SettingError(
                 "This model splits text with your own function. In Python, pass it as tokenizer=."
             )
-        corpus = Corpus.of(source, Reading(**reading), settings.method.context)
+        corpus = Corpus.of(source, Reading(**reading), settings.method.kind.intake)
         job = Job(settings, self.tokenizer, check)
         if cluster is None:
             tally = job.tally(corpus.blocks(work.progress), work)
@@ -159,14 +159,14 @@ class Model:
         tally = self._tally(source, cluster, reading, check=True)
         if not tally.tokens:
             return Change(0, 0)
-        ledger, is_text = _ledger(tally), self.settings.method.context in ("window", "document")
+        ledger, is_text = _ledger(tally), self.settings.method.kind.is_text
         with _CHANGING:
             old = self._state.tally
             repeated = int((ledger.counts * ledger.lengths)[old.times_seen(ledger.hashes) > 0].sum())
             if is_text and repeated > _REPEATS_TO_WARN * tally.tokens:
                 message = (
                     f"{repeated:,} of these {tally.tokens:,} tokens ({repeated / tally.tokens:.0%}) repeat "
-                    f"{self.settings.unit_name}s that are already in the model. They now count again."
+                    f"{self.settings.method.kind.unit_name}s that are already in the model. They now count again."
                 )
                 warnings.warn(message, NearsayWarning, stacklevel=2)
             self._state = State(self.settings, old.plus(tally, self.workspace()))
@@ -183,9 +183,10 @@ class Model:
         if not tally.tokens:
             return self._state
         ledger = _ledger(tally)
+        unit = self.settings.method.kind.unit_name
         if missing := np.maximum(ledger.counts - self._state.tally.times_seen(ledger.hashes), 0).sum():
             raise LedgerError(
-                f"{missing:,} of these {ledger.counts.sum():,} {self.settings.unit_name}s are not in the model: "
+                f"{missing:,} of these {ledger.counts.sum():,} {unit}s are not in the model: "
                 "they were never added, were forgotten already, or were read with other options. "
                 "Nothing was changed."
             )
@@ -236,9 +237,9 @@ class Model:
                 f"No word reaches min_count={min_count}: the most frequent occurs {part.counts[0]} "
                 f"time{'s' * int(part.counts[0] > 1)}. Lower --min-count, or add text."
             )
-        if not self.settings.method.labelled and part.ledger.lengths.max() < 2:
+        if not self.settings.method.kind.labelled and part.ledger.lengths.max() < 2:
             raise InputError(
-                f"Every {self.settings.unit_name} holds one token, so no word has a context. "
+                f"Every {self.settings.method.kind.unit_name} holds one token, so no word has a context. "
                 "Put the words that belong together on one line, or in one list."
             )
 

@@ -10,7 +10,6 @@ from nearsay.base.errors import SettingError, check_choice, check_range
 from nearsay.methods import METHODS
 from nearsay.methods.method import Method
 from nearsay.text.settings import TextSettings
-from nearsay.text.tokens import DOCUMENT, PARAGRAPH
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Settings:
             spelled = map(replace(settings.text, lemmatize=None, phrases=()).normalize, stop_words)
             own["stop_words"] = [*stop_words, *filter(None, spelled)]
             settings = replace(settings, method=METHODS[name](**own))
-        if settings.text.phrases and settings.method.context in ("basket", "observations"):
+        if settings.text.phrases and not settings.method.kind.is_text:
             raise SettingError(f"phrases need running text, and context is {settings.method.context}.")
         return settings
 
@@ -54,17 +53,6 @@ class Settings:
             for field in fields(part)
         }
         return {"method": self.method.name, "min_count": self.min_count, **values}
-
-    @property
-    def unit(self) -> int:
-        """The stretch of text that no context crosses, and so the ledger's unit."""
-        return PARAGRAPH if self.method.context == "window" else DOCUMENT
-
-    @property
-    def unit_name(self) -> str:
-        return {"window": "paragraph", "observations": "observation"}.get(
-            self.method.context, self.method.context
-        )
 
     def changed(self, **changes: Any) -> "Settings":
         return Settings.of(self.flat() | changes)

@@ -3,16 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from nearsay.base.workspace import Workspace
 from nearsay.corpus.block import Block
-from nearsay.methods.contexts import observe_documents
 from nearsay.model.settings import Settings
-from nearsay.tally.ledger import Ledger, hash_units
+from nearsay.tally.ledger import Ledger
 from nearsay.tally.occurrences import Occurrences
 from nearsay.tally.part import Part
-from nearsay.tally.tally import Tally, check_total
+from nearsay.tally.tally import Tally
 from nearsay.text.batch import Batch, batches
 from nearsay.text.custom import Tokenizer, apply_tokenizer
 from nearsay.text.phrases import join_phrases
@@ -40,7 +37,7 @@ class Job:
                 yield tokens
 
         tally = Tally(settings.method.layout)
-        for batch in batches(stream(), settings.text, settings.unit, settings.method.costs, work):
+        for batch in batches(stream(), settings.text, settings.method.kind.unit, settings.method.costs, work):
             found, ledger = self._index(batch, work)
             del batch
             rows = found.rows(settings.method.accumulator(found, work), tally.layout, work)
@@ -51,16 +48,5 @@ class Job:
         return replace(tally, ready_made=ready_made)
 
     def _index(self, batch: Batch, work: Workspace) -> tuple[Occurrences, Ledger]:
-        context = self.settings.method.context
-        batch = join_phrases(batch, self.settings.text)
-        bounds = batch.bounds(self.settings.unit)
-        hashes = hash_units(batch, bounds, context in ("window", "observations"), work)
-        ones = np.ones(len(hashes), np.int64)
-        if context == "observations":
-            check_total(batch.weights.sum(dtype=np.float64))
-            ledger = Ledger.of(hashes, batch.weights, ones)
-        else:
-            ledger = Ledger.of(hashes, ones, np.diff(bounds))
-        if context == "document":
-            batch = observe_documents(batch, bounds, hashes)
+        batch, ledger = self.settings.method.kind.prepare(join_phrases(batch, self.settings.text), work)
         return Occurrences.of(batch, work), ledger

@@ -57,7 +57,7 @@ def _row(model: Model, key: Key) -> int:
 
 def _contexts(model: Model, key: Key, also: int = 0) -> dict[str, Array]:
     part, method = model.part, model.settings.method
-    size = len(part.words) if method.labelled else max(part.reaching(model.settings.min_count), also + 1)
+    size = len(part.words) if method.kind.labelled else max(part.reaching(model.settings.min_count), also + 1)
     return method.contexts(part, _row(model, key), size)
 
 
@@ -124,7 +124,7 @@ def explain(model: Model, first: Key, second: Key, topn: int = 15) -> Explanatio
     kinds = [kind for kind in both[0] if kind != "label of"]
     counts = [np.stack([contexts[kind] for kind in kinds]) for contexts in both]
     size = counts[0].shape[1]
-    frequency = np.maximum((part.uses - model.settings.method.labelled * part.counts)[:size], 1).astype(
+    frequency = np.maximum((part.uses - model.settings.method.kind.labelled * part.counts)[:size], 1).astype(
         np.float64
     )
 
@@ -156,5 +156,5 @@ def context_matrix(model: Model, position: str = "near") -> tuple[Any, list[Key]
         raise SettingError(f"Only spectral keeps exact counts, and this model is {method.name}.")
     check_choice("position", position, [plane.name for plane in method.planes if plane.name != "label of"])
     rows = np.arange(part.reaching(1))
-    columns = np.flatnonzero(part.uses > part.counts) if method.labelled else rows
+    columns = np.flatnonzero(part.uses > part.counts) if method.kind.labelled else rows
     return method.matrix(part, rows, position)[:, columns], _keys(model, rows), _keys(model, columns)

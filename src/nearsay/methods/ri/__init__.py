@@ -9,7 +9,7 @@ from nearsay.base.arrays import Array
 from nearsay.base.errors import SettingError, check_choice, check_range
 from nearsay.base.workspace import Workspace
 from nearsay.methods import random
-from nearsay.methods.contexts import BASKET, CONTEXTS, LABELS
+from nearsay.methods.contexts import CONTEXTS
 from nearsay.methods.method import Superposition
 from nearsay.methods.planes import Plane, window_weights
 from nearsay.methods.ri.projection import projector
@@ -52,9 +52,7 @@ class RandomIndexing(Superposition):
         if self.nonzeros % 2:
             raise SettingError(f"nonzeros must be even, half +1 and half -1, not {self.nonzeros}.")
         window_weights(self.weights, self.window)
-        check_choice(
-            "order", self.order, ("none", "direction", "position") if self.context == "window" else ("none",)
-        )
+        check_choice("order", self.order, ("none", "direction", "position"))
         object.__setattr__(self, "stop_words", word_list("stop_words", self.stop_words))
 
     @property
@@ -63,8 +61,8 @@ class RandomIndexing(Superposition):
 
     @cached_property
     def _planes(self) -> tuple[Plane, ...]:
-        if self.context != "window":
-            return BASKET if self.context == "basket" else LABELS[:1]
+        if self.kind.planes:
+            return self.kind.planes[:1]
         weights = window_weights(self.weights, self.window)
         if self.order == "none":
             return (Plane("near", PARAGRAPH, weights, weights),)
@@ -86,7 +84,7 @@ class RandomIndexing(Superposition):
         return random.index_vectors(words.hashes, self.seed, self.dim, self.nonzeros)
 
     def _is_context(self, words: Vocabulary) -> Array:
-        return Vocabulary.of(self.stop_words if self.context == "window" else ()).find(words) < 0
+        return Vocabulary.of(() if self.kind.planes else self.stop_words).find(words) < 0
 
     def accumulator(self, found: Occurrences, work: Workspace) -> Accumulate:
         vectors, is_context = self.index_vectors(found.words), self._is_context(found.words)

@@ -9,7 +9,7 @@ import numpy as np
 from nearsay.base.arrays import Array
 from nearsay.base.errors import check_choice, check_range
 from nearsay.base.workspace import Workspace
-from nearsay.methods.contexts import BASKET, CONTEXTS, LABELS
+from nearsay.methods.contexts import CONTEXTS
 from nearsay.methods.method import Method
 from nearsay.methods.planes import Plane, window_weights
 from nearsay.methods.spectral.counts import counter, unpack_plane
@@ -47,8 +47,8 @@ class Spectral(Method):
 
     @cached_property
     def planes(self) -> tuple[Plane, ...]:
-        if self.context != "window":
-            return BASKET if self.context == "basket" else LABELS
+        if self.kind.planes:
+            return self.kind.planes
         weights = window_weights(self.weights, self.window)
         return Plane("near", PARAGRAPH, weights, weights), Plane.at(-1, SENTENCE), Plane.at(1, SENTENCE)
 
