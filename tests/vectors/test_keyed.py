@@ -1,5 +1,8 @@
 """``Vectors`` against gensim itself."""
 
+import copy
+import json
+import operator
 import pickle
 
 import numpy as np
@@ -7,7 +10,7 @@ import pytest
 from helpers import TOPIC_OF, WORDS
 
 import nearsay
-from nearsay.vectors import search
+from nearsay.vectors import batches, search
 
 gensim = pytest.importorskip("gensim")
 
@@ -69,6 +72,11 @@ def assert_same(ours, theirs):
         lambda v: v.n_similarity(["w1", "w2"], ["w3", "w4", "w5"]),
         lambda v: v.doesnt_match(["w1", "w2", "absent", "w3", "w4"]),
         lambda v: [v.rank("w1", "w2"), v.rank("w7", "w3000")],
+        lambda v: v.closer_than("w1", "w2"),
+        lambda v: v.distances("w1"),
+        lambda v: v.distances(QUERY, ["w9", "w2"]),
+        lambda v: v.most_similar_to_given("w1", KEYS[100:140]),
+        lambda v: v.similar_by_word(word="w2"),
     ],
 )
 def test_calls_equal_gensims(call):
@@ -76,7 +84,7 @@ def test_calls_equal_gensims(call):
 
 
 def test_batches_equal_single_queries(monkeypatch):
-    monkeypatch.setattr(search, "_SCORES_AT_ONCE", 7 * 4000)
+    monkeypatch.setattr(batches, "_QUERIES_AT_ONCE", 7)
     for key, near in zip(KEYS[:30], OURS.neighbours(KEYS[:30]), strict=True):
         assert_same(near, THEIRS.most_similar(key))
     questions = [KEYS[i : i + 3] for i in range(30)]
@@ -100,7 +108,7 @@ def test_candidates():
 
 
 def test_city_block_and_zero_vectors():
-    vectors = nearsay.Vectors("abcd", [[1, 1], [2, 0], [-3, 0], [0, 0]])
+    vectors = nearsay.Vectors(list("abcd"), [[1, 1], [2, 0], [-3, 0], [0, 0]])
     assert [vectors.similarity("b", other, "cityblock") for other in "abc"] == [0.5, 1, 0]
     assert dict(vectors.most_similar("b"))["d"] == 0
 
@@ -109,6 +117,94 @@ def test_integer_keys_are_never_taken_for_rows():
     vectors = nearsay.Vectors([10, 0], [[1, 0], [0, 1]])
     assert vectors[0].tolist() == [0, 1]
     assert 1 not in vectors
+
+
+@pytest.mark.parametrize("keys", [[2, 0, 17], ["2", "0", "17"], ["2", "SKU-1", "17"]])
+def test_an_id_is_found_as_a_number_and_as_a_string(keys):
+    vectors = nearsay.Vectors(keys, [[1, 0], [0, 1], [1, 1]])
+    for key in (2, "2", np.int32(2)):
+        assert vectors[key].tolist() == [1, 0]
+    assert vectors[np.array([17, 2])].tolist() == [[1, 1], [1, 0]]
+    assert vectors.most_similar(np.array([17, 2]))[0][0] == keys[1]
+    assert 1 not in vectors
+    assert "017" not in vectors
+
+
+def test_an_integer_is_a_row_among_words_of_which_a_few_are_numbers():
+    vectors = nearsay.Vectors(["1", *KEYS[1:]], MATRIX)
+    np.testing.assert_array_equal(vectors[[1, "1"]], MATRIX[[1, 0]])
+
+
+def test_a_vector_of_integers_is_not_a_list_of_rows():
+    assert_same(OURS.similar_by_vector([1, 2] * 25), THEIRS.similar_by_vector(np.array([1.0, 2.0] * 25)))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda v, keys: v.most_similar("navy", candidates=keys),
+        lambda v, keys: v.most_similar(keys),
+        lambda v, keys: v.neighbours(keys)[0],
+        lambda v, keys: v.get_mean_vector(keys),
+        lambda v, keys: v.n_similarity(keys, ["navy"]),
+        lambda v, keys: v.doesnt_match(keys),
+        lambda v, keys: v.distances("navy", keys),
+        lambda v, keys: v.most_similar_to_given("navy", keys),
+    ],
+)
+def test_a_string_is_never_a_list_of_its_letters(call):
+    vectors = nearsay.Vectors([*"army", "army", "navy"], MATRIX[:6])
+    assert_same(call(vectors, "army"), call(vectors, ["army"]))
+    with pytest.raises(KeyError, match="pass a list"):
+        call(vectors, "my army")
+
+
+def test_questions_and_keys_must_be_lists():
+    with pytest.raises(nearsay.InputError, match="list of keys"):
+        nearsay.Vectors("abc", MATRIX[:3])
+    with pytest.raises(nearsay.InputError, match="list of questions"):
+        nearsay.Vectors(list("abc"), MATRIX[:3]).analogies(["abc", "bca", "cab"])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda v: v.vectors.fill(0),
+        lambda v: v["the"].fill(0),
+        lambda v: v.index_to_key.sort(),
+        lambda v: v.index_to_key.append("new"),
+        lambda v: operator.setitem(v.index_to_key, 0, "new"),
+        lambda v: operator.iadd(v.index_to_key, ["new"]),
+        lambda v: v.key_to_index.pop("the"),
+        lambda v: operator.setitem(v.key_to_index, "new", 0),
+    ],
+)
+def test_vectors_are_read_only(model, change):
+    for vectors in (model.vectors, pickle.loads(pickle.dumps(model.vectors))):
+        with pytest.raises((TypeError, ValueError), match="read-only"):
+            change(vectors)
+
+
+def test_copies_of_the_keys_are_plain_and_a_given_matrix_is_not_shared():
+    matrix = MATRIX[:3].copy()
+    vectors = nearsay.Vectors(KEYS[:3], matrix)
+    matrix[:] = 0
+    np.testing.assert_array_equal(vectors.vectors, MATRIX[:3])
+    for keys in (vectors.index_to_key, vectors.key_to_index):
+        assert json.loads(json.dumps(keys)) == keys
+        for plain in (keys.copy(), copy.copy(keys), copy.deepcopy(keys)):
+            assert plain == keys
+            plain.clear()
+
+
+@pytest.mark.parametrize("norm", [True, False])
+def test_word_movers_distance_equals_gensims(norm):
+    pytest.importorskip("ot")
+    first = ["w1", "w2", "w2", "absent", "w3"]
+    for second in (KEYS[2:30], ["w1"], first, ["absent"]):
+        assert_same(OURS.wmdistance(first, second, norm), THEIRS.wmdistance(first, second, norm))
+    with pytest.raises(KeyError, match="pass a list"):
+        OURS.wmdistance("w1 w2", "w3 w4")
 
 
 def test_an_unknown_word_is_explained(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 from nearsay.base.errors import InputError, check_choice
 from nearsay.base.output import PathLike
 from nearsay.evaluate.sets import Caseless, check_not_empty, marks, numbered_lines
-from nearsay.vectors import search
+from nearsay.vectors import batches
 from nearsay.vectors.keyed import Vectors
 
 
@@ -41,7 +41,9 @@ def evaluate_analogies(
     check_not_empty(len(counts), path)
     questions = np.array([[a[0], b[0], c[0]] for _, (a, b, c, _) in asked])
     without = [a + b + c for _, (a, b, c, _) in asked]
-    answers = search.analogies(vectors.table, questions, 1, method == "mul", without, restrict_vocab)
+    answers = batches.analogies(
+        words.table, questions, 1, method == "mul", without, vectors.workspace(), restrict_vocab
+    )
     for (section, rows), (found, _) in zip(asked, answers, strict=True):
         counts[section][0] += any(row in rows[3] for row in found)
         counts[section][1] += 1

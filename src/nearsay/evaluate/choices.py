@@ -24,7 +24,7 @@ def evaluate_choices(vectors: Vectors, path: PathLike, *, encoding: str = "utf-8
         total += 1
         if None in (rows := [words.first(word) for word in stem + choices]):
             continue
-        units = vectors.table.units(np.array(rows))
+        units = words.table.units(np.array(rows))
         scores = units[len(stem) :] @ (units[0] if len(stem) == 1 else units[1] - units[0] + units[2])
         asked += 1
         correct += int((scores >= scores[answer]).sum() == 1)

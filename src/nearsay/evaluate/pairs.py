@@ -39,7 +39,7 @@ def evaluate_pairs(vectors: Vectors, path: PathLike, *, encoding: str = "utf-8")
             raise InputError(f"{where} should hold two words and a score, and holds: {line[:60]}") from None
         total += 1
         if None not in (rows := [words.first(first), words.first(second)]):
-            a, b = vectors.table.units(np.array(rows))
+            a, b = words.table.units(np.array(rows))
             scored.append((score, float(a @ b)))
     check_not_empty(total, path)
     people, cosines = np.array(scored).reshape(-1, 2).T

@@ -25,16 +25,17 @@ class Caseless:
     """Finds a word's row as gensim's evaluations do: in any case, and the most frequent spelling."""
 
     def __init__(self, vectors: Vectors, limit: int | None = None) -> None:
-        self.vectors = vectors
+        self.vectors = vectors.pinned()
+        self.table = self.vectors.table
         self.rows: dict[str, list[int]] = {}
-        for row, key in enumerate(vectors.index_to_key[:limit]):
+        for row, key in enumerate(self.table.keys[:limit]):
             self.rows.setdefault(str(key).upper(), []).append(row)
         self.found: dict[str, list[int]] = {}
 
     def all(self, word: str) -> list[int]:
         """The rows of each of a word's spellings."""
         if word not in self.found:
-            spelled = (self.rows.get(each.upper()) for each in self.vectors.spellings(word))
+            spelled = (self.rows.get(str(each).upper()) for each in self.vectors.spellings(word))
             self.found[word] = next(filter(None, spelled), [])
         return self.found[word]
 

@@ -11,7 +11,7 @@ from nearsay.base.keys import Key, keys_of, spell
 from nearsay.methods.spectral import Spectral
 from nearsay.model.model import Model
 from nearsay.text.vocabulary import Vocabulary
-from nearsay.vectors.search import best
+from nearsay.vectors.ranking import best
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from nearsay.base.output import PathLike
 from nearsay.corpus.records import read_lines
 from nearsay.text.bags import bags
 from nearsay.text.settings import TextSettings
-from nearsay.vectors.search import best
+from nearsay.vectors.ranking import best
 
 MAX_LINE_WORDS = 2000
 _ROUNDS = 4  # Tuned on Europarl, German to English.

@@ -9,7 +9,7 @@ from nearsay.base.errors import check_choice, check_range
 from nearsay.base.keys import Key
 from nearsay.base.output import SCORED_PAIRS, PathLike, check_output, replacing, write_table
 from nearsay.text.stopwords import ENGLISH
-from nearsay.vectors import search
+from nearsay.vectors import batches
 from nearsay.vectors.keyed import Vectors
 
 Pair = tuple[Key, Key, float]
@@ -34,9 +34,7 @@ def synonyms(vectors: Vectors, *, topn: int = 3, threshold: float = 0.6, words: 
             for key in keys
         ]
     )
-    rankings = search.neighbours(
-        vectors.table, vectors.table.units(rows), topn, rows[:, None].tolist(), words
-    )
+    rankings = batches.neighbours(vectors.table, rows, topn, vectors.workspace(), words)
     near = {
         (row, other): score
         for row, (others, scores) in zip(rows.tolist(), rankings, strict=True)

@@ -1,36 +1,76 @@
 """Keys with their vectors, and what is known of the text that they came from."""
 
 import difflib
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 
 from nearsay.base.arrays import Array, lengths
+from nearsay.base.errors import InputError
 from nearsay.base.keys import Key
 from nearsay.text.settings import TextSettings
+from nearsay.vectors.frozen import FrozenDict, FrozenList, read_only
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+
+
+def integer_of(word: str) -> int | None:
+    """The integer that is written as ``word``. ``007`` is none."""
+    return int(word) if _INTEGER.fullmatch(word) else None
 
 
 class Table:
-    """Row ``i`` of ``matrix`` belongs to ``keys[i]``. Frequent keys come first."""
+    """Row ``i`` of ``matrix`` belongs to ``keys[i]``. Frequent keys come first. All are read-only."""
 
     def __init__(
-        self, keys: list[Key], matrix: Array, counts: Array | None = None, norms: Array | None = None
+        self, keys: Iterable[Key], matrix: Array, counts: Array | None = None, norms: Array | None = None
     ) -> None:
-        self.keys, self.matrix, self.counts = keys, matrix, counts
-        self.norms = lengths(matrix) if norms is None else norms
+        self.keys: list[Key] = FrozenList(keys)
+        self.matrix = read_only(matrix)
+        self.counts = None if counts is None else read_only(counts)
+        self.norms = read_only(lengths(matrix) if norms is None else norms)
         self.inverse_norms = np.divide(1, self.norms, out=np.zeros_like(self.norms), where=self.norms > 0)
         self.searches = 0
         self.narrow: Callable[[Array, int], Array] | None = None
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Table, (self.keys, self.matrix, self.counts, self.norms)
+
+    def checked(self) -> "Table":
+        """The table itself, if it is sound. This is for vectors that were made elsewhere."""
+        if self.matrix.ndim != 2 or not len(self.keys) == len(self.index) == len(self.matrix):
+            raise InputError(
+                f"Expected one distinct key for each vector, not {len(self.index):,} for {self.matrix.shape}."
+            )
+        if not (finite := np.isfinite(self.norms)).all():
+            raise InputError(f'The vector of "{self.keys[finite.argmin()]}" is not finite.')
+        return self
+
+    def first(self, count: int | None) -> "Table":
+        """The ``count`` most frequent keys."""
+        if count is None or count >= len(self.keys):
+            return self
+        counts = None if self.counts is None else self.counts[:count]
+        return Table(self.keys[:count], self.matrix[:count], counts, self.norms[:count])
+
     @cached_property
     def index(self) -> dict[Key, int]:
-        return dict(zip(self.keys, range(len(self.keys)), strict=True))
+        return FrozenDict(zip(self.keys, range(len(self.keys)), strict=True))
 
     @cached_property
     def has_integer_keys(self) -> bool:
-        return int in set(map(type, self.keys))
+        """Whether the keys are ids: one is an integer, or a quarter are written as integers.
+
+        Files cannot say which they hold. Of the words of English Wikipedia, 3% are integers.
+        """
+        if any(issubclass(kind, Integral) for kind in set(map(type, self.keys))):
+            return True
+        numbers = [key for key in self.keys if isinstance(key, str) and key[-1:].isdigit()]
+        return 4 * sum(integer_of(key) is not None for key in numbers) >= len(self.keys)
 
     @cached_property
     def spellings(self) -> str:
@@ -68,22 +108,19 @@ class Absence:
     origin: Origin | None
 
     def __repr__(self) -> str:
-        word, origin = self.word, self.origin
+        word = int(self.word) if isinstance(self.word, Integral) else self.word
+        origin = self.origin
         if not isinstance(word, str | int):
             return f"{word!r} is not in the vocabulary."
         shown = f'"{word}"' if isinstance(word, str) else word
         normal = origin.text.normalize(word) if origin and isinstance(word, str) else word
         if origin and origin.count and (count := origin.count(word) or origin.count(normal)):
-            reason = (
-                f"{shown} occurs {count} time{'s' * (count > 1)}, below min_count={origin.min_count}. "
-                "Lower --min-count to include it."
-            )
+            times = "1 time" if count == 1 else f"{count} times"
+            reason = f"{shown} occurs {times}, below min_count={origin.min_count}. Lower --min-count to include it."
+        elif origin and origin.count:
+            reason = f"{shown} was never seen in the text."
         else:
-            reason = (
-                f"{shown} was never seen in the text."
-                if origin and origin.count
-                else f"{shown} is not in the vocabulary."
-            )
+            reason = f"{shown} is not in the vocabulary."
         if not isinstance(normal, str):
             return reason
         alike = [
