@@ -121,6 +121,17 @@ def lowest_bit(_: Any, value: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
+@intrinsic
+def top_bits(_: Any, lanes: Any) -> Any:
+    """The top bit of each of up to 64 integer lanes, as a uint64 with the first lane lowest."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        negative = builder.icmp_signed("<", args[0], args[0].type(None))
+        return builder.zext(builder.bitcast(negative, ir.IntType(lanes.count)), ir.IntType(64))
+
+    return types.uint64(lanes), generate
+
+
 @intrinsic(prefer_literal=True)
 def zeros(_: Any, dtype: Any, count: Any) -> Any:
     lanes = Lanes(dtype.instance_type, count.literal_value)
