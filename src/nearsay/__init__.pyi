@@ -18,6 +18,7 @@ from .tasks.contexts import cooccurrence as cooccurrence
 from .tasks.contexts import explain as explain
 from .tasks.contexts import fill_in as fill_in
 from .tasks.drift import drift as drift
+from .tasks.drift import word_history as word_history
 from .tasks.lexicon import lexicon as lexicon
 from .tasks.phrases import find_phrases as find_phrases
 from .tasks.plot import plot as plot

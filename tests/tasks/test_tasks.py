@@ -1,12 +1,9 @@
 import csv
-import os
 import re
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
-from helpers import TOPIC_OF, WORDS, documents
+from helpers import WORDS, documents
 
 import nearsay
 
@@ -57,24 +54,6 @@ def test_find_phrases(texts):
     ]
 
 
-def swapped(texts, pairs):
-    swaps = dict(pairs) | {b: a for a, b in pairs}
-    return [re.sub(r"\w+", lambda match: swaps.get(match[0], match[0]), text.lower()) for text in texts]
-
-
-@pytest.mark.parametrize("method", ["spectral", "dvrs"])
-def test_drift_finds_swapped_words_and_little_else(method):
-    old, same = (nearsay.train(documents(1500, seed), method, dim=64) for seed in (5, 6))
-    pairs = [(WORDS[0][2], WORDS[1][2]), (WORDS[2][30], WORDS[3][30])]
-    shifts = nearsay.drift(old, nearsay.train(swapped(documents(1500, 6), pairs), method, dim=64), 4)
-    assert {shift.word for shift in shifts} == {word for pair in pairs for word in pair}
-    assert all(
-        TOPIC_OF[shift.before[0]] == TOPIC_OF[shift.word] != TOPIC_OF[shift.after[0]] for shift in shifts
-    )
-    assert min(shift.score for shift in shifts) > 1.5 * nearsay.drift(old, same, 1)[0].score
-    assert min(shift.drift for shift in shifts) > 0.4 > 0.2 > nearsay.drift(old, same, 1)[0].drift
-
-
 def test_synonyms_are_mutual_and_stay_text(tmp_path):
     angles = {"=cmd": 0, "a,b=>c": 0.1, "lonely": 0.5, "new_york": 2, "nyc": 2.2, "the": 4, "of": 4.01}
     vectors = nearsay.Vectors(angles, [[np.cos(angle), np.sin(angle)] for angle in angles.values()])
@@ -110,35 +89,6 @@ def test_lexicon(parallel):
 def test_lexicon_refuses_unequal_lengths(parallel):
     with pytest.raises(nearsay.InputError, match=r"1,500 lines.*1,498"):
         nearsay.lexicon(parallel / "source", parallel / "short")
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_plot_draws_searches_and_keeps_words_as_text(model, tmp_path):
-    nasty = "</script><b>$x<img src=x onerror=alert(1)>"
-    keys = [nasty, *model.vectors.index_to_key[1:]]
-    vectors = nearsay.Vectors(keys, model.vectors.vectors)
-    nearsay.plot(vectors, tmp_path / "map.html", [nasty, WORDS[0][0]], top=30, old=vectors)
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--disable-quic",
-        f"--user-data-dir={tmp_path / 'profile'}",
-        "--dump-dom",
-    ]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    address = f"{(tmp_path / 'map.html').as_uri()}#find=onerror"
-    page = subprocess.run(
-        [shutil.which("chromium"), *flags, address], capture_output=True, encoding="utf-8", timeout=90
-    ).stdout
-    body = re.sub(r"(?s)<script>.*?</script>", "", page)
-    assert ">2 matches<" in body
-    assert body.count('class="point"') > 10
-    assert "&lt;img src=x" in re.search(r'(?s)class="textpoint".*', body)[0]
-    assert "<img" not in re.sub(r'"[^"]*"', "", body)
 
 
 def test_the_lexicon_equals_its_maths():

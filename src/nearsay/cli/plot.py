@@ -19,8 +19,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    vectors = nearsay.load_vectors(args.model)
-    words = [options.key(vectors, word) for word in args.words]
-    new, old = (drift.load(args.model), drift.load(args.drift)) if args.drift else (vectors, None)
-    nearsay.plot(new, args.output, words, top=args.top, old=old, force=args.force)
+    if args.drift:
+        new, old = drift.load(args.model), drift.load(args.drift)
+        before, after = drift.period_names([args.drift, args.model])
+        nearsay.plot(
+            new, args.output, args.words, top=args.top, old=old, names=(before, after), force=args.force
+        )
+    else:
+        nearsay.plot(
+            nearsay.load_vectors(args.model), args.output, args.words, top=args.top, force=args.force
+        )
     say(f"Wrote {args.output}. Open it in a browser.")

@@ -1,111 +1,221 @@
-"""The words whose use differs between two models."""
+"""The words whose use changes along a timeline of models."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from nearsay.base.arrays import Array, unit
+from nearsay.base.arrays import Array, spans, unit
 from nearsay.base.errors import InputError, check_range
 from nearsay.base.keys import Key
+from nearsay.base.workspace import Workspace, one_blas_thread
+from nearsay.tasks.sources import vectors_of, workspace_of
+from nearsay.vectors.align import Shared, common_axes, shared
 from nearsay.vectors.keyed import Vectors
+from nearsay.vectors.table import Table
 
 if TYPE_CHECKING:
     from nearsay.model.model import Model
 
 _FEWEST_WORDS = 20
-_BAND = 200
+_ROWS_AT_ONCE = 2048
+_BYTES_A_WORD = 250  # Its key, its entry in an index, and its figures.
+# Tuned on words swapped between random halves of Wikipedia.
+_PEERS = 200
 _CHANCE = 3  # Standard deviations.
+_LEAST_SPREAD = 0.02
 
 
 @dataclass(frozen=True)
 class Shift:
-    """One word's change.
+    """One word's largest change.
 
     Attributes:
-        drift: The share of its similarity to itself that the word has lost, beyond what chance takes
-            from words as frequent. It is 0 for no change, and nears 1 for a wholly new use.
-        score: The loss in standard deviations among words as frequent. Words are ranked by it.
+        score: Its loss of similarity to itself, in standard deviations among words as frequent.
+        drift: The share of that similarity that it has lost, beyond what chance takes from words as
+            frequent. It is 0 for no change, and nears 1 for a wholly new use.
         similarity: The cosine between the word's two vectors in the shared space.
+        between: The places in the timeline of the two models that differ so, from 0.
+        counts: How often the word occurs in each model of the timeline, or None where that is not known.
+        before: Its neighbours in the earlier of the two. ``after`` has those in the later.
     """
 
     word: Key
-    drift: float
     score: float
+    drift: float
     similarity: float
+    between: tuple[int, int]
+    counts: list[int | None]
     before: list[Key]
     after: list[Key]
 
 
 @dataclass(frozen=True)
-class Alignment:
-    """The ``keys`` of both models, with their unit vectors, ``old`` and ``new``, in one space."""
+class Period:
+    """A word in one model. ``score`` and ``drift`` are since the last model in which it had a vector."""
+
+    count: int | None
+    score: float | None
+    drift: float | None
+    neighbours: list[Key]
+
+
+class _Comparison(NamedTuple):
+    """The figures of ``Shift``, for each key that two models share."""
 
     keys: list[Key]
-    old: Array
-    new: Array
-    rarity: Array
+    score: Array
+    drift: Array
+    similarity: Array
 
 
-def of_use(source: "Model | Vectors") -> Vectors:
-    """Vectors without n-grams where that is possible, since a word's spelling stays as its use moves."""
-    if isinstance(source, Vectors):
-        return source
-    return (
-        source.read_out(ngrams=False) if source.vectors.origin and source.vectors.origin.ngrams else source
-    ).vectors
+def _similarities(old: Table, new: Table, both: Shared, work: Workspace) -> Array:
+    """Each key's cosine with itself, once both spaces are centred and turned together.
 
-
-def align(old: Vectors, new: Vectors) -> Alignment:
-    """Rotate both sets of vectors together (orthogonal Procrustes), trusting frequent words most.
-
-    Each direction is then weighted by how well the two agree on it, which takes out much noise.
+    A direction counts by how well the two spaces agree on it, which takes out much noise.
     """
-    keys = [key for key in new.index_to_key if key in old.key_to_index]
-    if len(keys) < _FEWEST_WORDS:
-        raise InputError(
-            f"The models share {len(keys)} words, and drift needs {_FEWEST_WORDS}. Lower --min-count, or add text."
-        )
-    dim, spaces, rarity = max(old.vector_size, new.vector_size), [], np.zeros(len(keys))
-    for table in (old.table, new.table):
-        rows = np.array([table.index[key] for key in keys])
-        units = table.units(rows)
-        spaces.append(np.pad(unit(units - units.mean(axis=0)), ((0, 0), (0, dim - units.shape[1]))))
-        # Imported vectors have no counts, but come in order of frequency, so Zipf's law stands in.
-        rarity += (rows + 1) / (5 * len(table.keys)) if table.counts is None else 1 / table.counts[rows]
-    weights = (1 / (1 + 20 * rarity)).astype(np.float32)
-    left, agreement, right = np.linalg.svd((spaces[0].T * weights) @ spaces[1])
-    return Alignment(
-        keys, unit(spaces[0] @ (left * agreement**0.5)), unit(spaces[1] @ (right.T * agreement**0.5)), rarity
+    pieces, weights = spans(len(both.keys), _ROWS_AT_ONCE), both.weights
+    old_mean, new_mean = (
+        np.sum([table.units(rows[span]).sum(axis=0) for span in pieces], axis=0) / len(rows)
+        for table, rows in ((old, both.old_rows), (new, both.new_rows))
     )
+
+    def centred(span: slice) -> tuple[Array, Array]:
+        return unit(old.units(both.old_rows[span]) - old_mean), unit(
+            new.units(both.new_rows[span]) - new_mean
+        )
+
+    def product(span: slice) -> Array:
+        before, after = centred(span)
+        return (before.T * weights[span]) @ after
+
+    def cosines(span: slice) -> Array:
+        before, after = centred(span)
+        return np.einsum("ij,ij->i", unit(before @ old_axes), unit(after @ new_axes))
+
+    with one_blas_thread():
+        axes = common_axes(
+            sum(work.map(product, pieces), np.zeros((len(old_mean), len(new_mean)), np.float32))
+        )
+        old_axes, new_axes = axes.old * axes.agreement**0.5, axes.new * axes.agreement**0.5
+        return np.concatenate(work.run(cosines, pieces))
 
 
 def _typical(values: Array, rarity: Array) -> Array:
     """For each word, the median of ``values`` among words about as rare."""
-    bands = np.array_split(np.argsort(rarity, kind="stable"), max(len(values) // _BAND, 1))
-    centres = np.array([np.median(np.log(rarity[band])) for band in bands])
+    peers = np.array_split(np.argsort(rarity, kind="stable"), max(len(values) // _PEERS, 1))
+    centres = np.array([np.median(np.log(rarity[rows])) for rows in peers])
     centres, groups = np.unique(centres, return_inverse=True)
-    medians = np.bincount(groups, [np.median(values[band]) for band in bands]) / np.bincount(groups)
+    medians = np.bincount(groups, [np.median(values[rows]) for rows in peers]) / np.bincount(groups)
     return np.interp(np.log(rarity), centres, medians)
 
 
-def drift(old: "Model | Vectors", new: "Model | Vectors", topn: int = 20, neighbours: int = 5) -> list[Shift]:
-    """The ``topn`` words whose use changed most, allowing for the noise that rare words have."""
-    check_range("topn", topn, 1, 2**31)
-    old, new = of_use(old), of_use(new)
-    both = align(old, new)
-    similarity = np.einsum("ij,ij->i", both.old, both.new)
+def _compare(periods: list[Vectors], first: int, second: int, work: Workspace) -> _Comparison:
+    old, new = periods[first].table, periods[second].table
+    both = shared(old, new)
+    # A word that only ever stands alone has a vector of zeros, and no use to compare.
+    used = np.flatnonzero((old.norms[both.old_rows] > 0) & (new.norms[both.new_rows] > 0))
+    both = Shared([both.keys[i] for i in used], both.old_rows[used], both.new_rows[used], both.rarity[used])
+    if len(used) < _FEWEST_WORDS:
+        raise InputError(
+            f"Models {first + 1} and {second + 1} share {len(used)} words, and drift needs {_FEWEST_WORDS}. "
+            "Lower --min-count, or add text."
+        )
+    similarity = _similarities(old, new, both, work)
     expected = _typical(similarity, both.rarity)
     # The median deviation, scaled to stand for a standard deviation.
-    spread = np.maximum(1.4826 * _typical(np.abs(similarity - expected), both.rarity), 0.02)
-    scores = (expected - similarity) / spread
-    rows = np.argsort(-scores, kind="stable")[:topn]
-    keys = [both.keys[row] for row in rows]
-    before, after = (
-        [[key for key, _ in near] for near in side.neighbours(keys, neighbours)] for side in (old, new)
-    )
-    losses = np.clip(1 - (similarity + _CHANCE * spread) / np.maximum(expected, 1e-6), 0, 1)
-    return [
-        Shift(key, float(losses[row]), float(scores[row]), float(similarity[row]), was, now)
-        for key, row, was, now in zip(keys, rows, before, after, strict=True)
+    spread = np.maximum(1.4826 * _typical(np.abs(similarity - expected), both.rarity), _LEAST_SPREAD)
+    lost = np.clip(1 - (similarity + _CHANCE * spread) / np.maximum(expected, 1e-6), 0, 1)
+    return _Comparison(both.keys, (expected - similarity) / spread, lost, similarity)
+
+
+def _timeline(
+    models: "Sequence[Model | Vectors]", threads: int | None, memory: int | str | None
+) -> tuple[list[Vectors], Workspace]:
+    """Each model's vectors without spelling where that is possible, since spelling stays as use moves."""
+    if len(models) < 2:
+        raise InputError(f"Drift needs two or more models, the oldest first, and got {len(models)}.")
+    work = [workspace_of(model, threads, memory) for model in models][-1]
+    sizes = [len(model) if isinstance(model, Vectors) else model.info()["words"] for model in models]
+    dims = [(model if isinstance(model, Vectors) else model.vectors).vector_size for model in models]
+    tables = sum(size * (4 * dim + _BYTES_A_WORD) for size, dim in zip(sizes, dims, strict=True))
+    scratch = 24 * work.threads * (_ROWS_AT_ONCE + max(dims)) * max(dims)
+    work.reserve(tables + scratch, "Drift")
+    return [vectors_of(model, work, spelling=False) for model in models], work
+
+
+def _count(vectors: Vectors, key: Key) -> int | None:
+    if vectors.table.counts is not None and key in vectors:
+        return vectors.get_vecattr(key, "count")
+    if vectors.origin and vectors.origin.count:
+        return max(map(vectors.origin.count, vectors.spellings(key)))
+    return None
+
+
+def _near(vectors: Vectors, keys: list[Key], count: int) -> dict[Key, list[Key]]:
+    found = vectors.neighbours(keys, count) if keys else []
+    return {key: [other for other, _ in near] for key, near in zip(keys, found, strict=True)}
+
+
+def drift(
+    *models: "Model | Vectors",
+    topn: int = 20,
+    neighbours: int = 5,
+    threads: int | None = None,
+    memory: int | str | None = None,
+) -> list[Shift]:
+    """The ``topn`` words whose use changed most, by ``score``, in two or more models from old to new.
+
+    Each model is compared with the next, and the first with the last, so that a slow change shows too.
+    """
+    check_range("topn", topn, 1, 2**31)
+    check_range("neighbours", neighbours, 1, 1000)
+    periods, work = _timeline(models, threads, memory)
+    changes = []
+    for between in dict.fromkeys([*pairwise(range(len(periods))), (0, len(periods) - 1)]):
+        found = _compare(periods, *between, work)
+        for i in np.argsort(-found.score, kind="stable")[:topn]:
+            figures = float(found.score[i]), float(found.drift[i]), float(found.similarity[i])
+            changes.append((found.keys[i], figures, between))
+    largest: dict[Key, tuple[tuple[float, float, float], tuple[int, int]]] = {}
+    for key, figures, between in sorted(changes, key=lambda change: -change[1][0]):
+        if len(largest) < topn:
+            largest.setdefault(key, (figures, between))
+    near = [
+        _near(vectors, [key for key, (_, between) in largest.items() if place in between], neighbours)
+        for place, vectors in enumerate(periods)
     ]
+    return [
+        Shift(
+            key, *figures, (old, new), [_count(each, key) for each in periods], near[old][key], near[new][key]
+        )
+        for key, (figures, (old, new)) in largest.items()
+    ]
+
+
+def word_history(
+    word: Key,
+    *models: "Model | Vectors",
+    neighbours: int = 8,
+    threads: int | None = None,
+    memory: int | str | None = None,
+) -> list[Period]:
+    """One word's count, change and neighbours in each model. Where it has no vector it has no neighbours."""
+    check_range("neighbours", neighbours, 1, 1000)
+    periods, work = _timeline(models, threads, memory)
+    if not any(word in vectors for vectors in periods):
+        raise max(periods, key=lambda vectors: _count(vectors, word) or 0).unknown(word)
+    history, last = [], None
+    for place, vectors in enumerate(periods):
+        score, lost, near = None, None, []
+        if (row := vectors.find(word)) is not None and vectors.table.norms[row] > 0:
+            key = vectors.index_to_key[row]
+            near = _near(vectors, [key], neighbours)[key]
+            if last is not None and key in (found := _compare(periods, last, place, work)).keys:
+                at = found.keys.index(key)
+                score, lost = float(found.score[at]), float(found.drift[at])
+            last = place
+        history.append(Period(_count(vectors, word), score, lost, near))
+    return history

@@ -2,19 +2,20 @@
 
 import html
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from nearsay.base.arrays import Array
 from nearsay.base.errors import InputError, check_range
 from nearsay.base.extras import require
 from nearsay.base.keys import Key
-from nearsay.base.output import PathLike, check_output, replacing
-from nearsay.tasks.drift import align, drift, of_use
+from nearsay.base.output import PathLike, check_output, printable, replacing
+from nearsay.tasks.drift import drift
+from nearsay.tasks.layout import lay_out
+from nearsay.tasks.sources import vectors_of, workspace_of
 from nearsay.text.stopwords import ENGLISH
 from nearsay.vectors.keyed import Vectors
 
@@ -22,7 +23,19 @@ if TYPE_CHECKING:
     from nearsay.model.model import Model
 
 _PAGE_START = rb"<!doctype html>\s*<!-- nearsay plot -->"
-_DRIFTING_WORDS = 8
+_MOST_WORDS = 5000
+_DRIFTING_WORDS = 6
+_NEIGHBOURS = 8
+_NAMED_IN_TITLE = 8
+
+
+class _Point(NamedTuple):
+    """A word on the map. ``group`` is the chosen word that it belongs with, if there are any."""
+
+    key: Key
+    source: Vectors
+    role: Literal["chosen", "before", "other"]
+    group: int | None
 
 
 def plot(
@@ -32,97 +45,109 @@ def plot(
     *,
     top: int | None = None,
     old: "Model | Vectors | None" = None,
+    names: tuple[str, str] = ("the old text", "the new text"),
     force: bool = False,
 ) -> None:
-    """Map ``top`` words: those around ``words``, or the most frequent.
+    """Map ``top`` words: those around ``words``, or the most frequent that are not English stop words.
 
     With ``old``, an arrow runs from where each of ``words`` stood there to where it stands now. If
-    none are given, they are the words that drifted most.
+    none are given, they are the words that drifted most. The page calls the two models ``names``.
     """
-    words = [words] if isinstance(words, str) else list(words)
+    words = [words] if isinstance(words, str | int) else list(words)
     top = top if top is not None else 150 if words or old is not None else 500
-    check_range("top", top, 2, 5000)
+    check_range("top", top, 2, _MOST_WORDS)
     target = check_output(path, _PAGE_START, force)
-    plotly = require("plotly.offline", "plot").get_plotlyjs()
-    vectors = of_use(source) if old is not None or isinstance(source, Vectors) else source.vectors
-    keys = [vectors.index_to_key[vectors.get_index(word)] for word in words]
-    points, matrix, arrows = (
-        _drift_map(of_use(old), vectors, keys, top) if old is not None else _map(vectors, keys, top)
-    )
-    for point, (x, y) in zip(points, _flatten(matrix).tolist(), strict=True):
-        point |= {"x": round(x, 3), "y": round(y, 3)}
-    title = ("Drift of " if old is not None else "Words near ") + ", ".join(
-        str(p["word"]) for p in points if p["role"] == "chosen"
-    )
-    page = Template(files(__package__).joinpath("plot.html").read_text("utf-8")).substitute(
-        title=html.escape(title if keys or arrows else f"The {len(points)} most frequent words"),
-        data=json.dumps({"points": points, "arrows": arrows}).replace("<", "\\u003c"),
-        plotly=plotly,
+    require("sklearn", "plot")
+    work = workspace_of(source)
+    if old is not None:
+        new, old = (vectors_of(each, work, spelling=False) for each in (source, old))
+        keys = _known(new, words) or [shift.word for shift in drift(old, new, topn=_DRIFTING_WORDS)]
+        points = _drift_map(old.aligned_to(new), new, keys, top)
+        title, data = (
+            f"Drift of {_listed(keys)}",
+            _data(points, new) | {"periods": list(map(printable, names))},
+        )
+    else:
+        new = vectors_of(source, work)
+        keys = _known(new, words)
+        title, points = _word_map(new, keys, top) if keys else _frequent_map(new, top)
+        data = _data(points, new)
+    folder = files(__package__)
+    page = Template(folder.joinpath("plot.html").read_text("utf-8")).substitute(
+        title=html.escape(title),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        script=folder.joinpath("plot.js").read_text("utf-8"),
     )
     with replacing(target) as file:
         file.write(page.encode())
 
 
-def _points(vectors: Vectors, keys: list[Key], role: str, groups: list[int]) -> list[dict[str, Any]]:
-    counts = vectors.table.counts
-    return [
-        {
-            "word": str(key),
-            "role": role,
-            "group": group,
-            "count": None if counts is None else int(counts[vectors.get_index(key)]),
-            "near": [str(other) for other, _ in near],
-        }
-        for key, group, near in zip(keys, groups, vectors.neighbours(keys, 5), strict=True)
-    ]
+def _known(vectors: Vectors, words: Iterable[Key]) -> list[Key]:
+    return list(dict.fromkeys(vectors.index_to_key[vectors.get_index(word)] for word in words))
 
 
-def _around(vectors: Vectors, keys: list[Key], count: int) -> dict[Key, int]:
-    """Neighbours of ``keys``, each with the index of the key that it is nearest to."""
-    found = [
-        (-score, i, key)
-        for i, near in enumerate(vectors.neighbours(keys, max(count // len(keys), 1)))
-        for key, score in near
-    ]
-    groups: dict[Key, int] = {}
-    for _, group, key in sorted(found, key=lambda each: each[0]):
-        if key not in keys:
-            groups.setdefault(key, group)
-    return groups
+def _listed(keys: list[Key]) -> str:
+    more = len(keys) - _NAMED_IN_TITLE
+    return ", ".join(map(printable, keys[:_NAMED_IN_TITLE])) + (f" and {more} more" if more > 0 else "")
 
 
-def _map(vectors: Vectors, keys: list[Key], top: int) -> tuple[list[dict[str, Any]], Array, list[Any]]:
-    frequent = [key for key in vectors.index_to_key[: top + len(ENGLISH)] if key not in ENGLISH][:top]
-    others = _around(vectors, keys, top) if keys else dict.fromkeys(frequent, 0)
-    points = _points(vectors, keys, "chosen", list(range(len(keys)))) + _points(
-        vectors, list(others), "other", list(others.values())
-    )
-    return points, vectors[[*keys, *others]], []
+def _frequent_map(vectors: Vectors, top: int) -> tuple[str, list[_Point]]:
+    stop_words, frequent = set(ENGLISH), vectors.index_to_key[: top + len(ENGLISH)]
+    keys = [key for key in frequent if str(key).lower() not in stop_words][:top]
+    title = f"The {len(keys):,} most frequent words"
+    if keys != frequent[:top]:
+        title += ", with English stop words left out"
+    return title, [_Point(key, vectors, "other", None) for key in keys]
 
 
-def _drift_map(
-    old: Vectors, new: Vectors, keys: list[Key], top: int
-) -> tuple[list[dict[str, Any]], Array, list[Any]]:
-    keys = keys or [shift.word for shift in drift(old, new, _DRIFTING_WORDS)]
-    both, groups = align(old, new), list(range(len(keys)))
-    rows = {key: row for row, key in enumerate(both.keys)}
-    if missing := [key for key in keys if key not in rows]:
+def _word_map(vectors: Vectors, keys: list[Key], top: int) -> tuple[str, list[_Point]]:
+    chosen = [_Point(key, vectors, "chosen", group) for group, key in enumerate(keys)]
+    return f"Words near {_listed(keys)}", chosen + _around(chosen, top)
+
+
+def _drift_map(old: Vectors, new: Vectors, keys: list[Key], top: int) -> list[_Point]:
+    if missing := [key for key in keys if key not in old]:
         raise InputError(f'"{missing[0]}" is not in the old model, so it has no drift.')
-    near = _around(old, keys, top // 2) | _around(new, keys, top // 2)
-    others = {key: group for key, group in near.items() if key in rows}
-    points = _points(old, keys, "before", groups) + _points(new, keys, "chosen", groups)
-    points += _points(new, list(others), "other", list(others.values()))
-    chosen, rest = [rows[key] for key in keys], [rows[key] for key in others]
-    matrix = np.concatenate([both.old[chosen], both.new[chosen], (both.old[rest] + both.new[rest]) / 2])
-    return points, matrix, [(group, len(keys) + group) for group in groups]
+    chosen = [_Point(key, new, "chosen", group) for group, key in enumerate(keys)]
+    chosen += [_Point(key, old, "before", group) for group, key in enumerate(keys)]
+    return chosen + _around(chosen, top)
 
 
-def _flatten(matrix: Array) -> Array:
-    if len(matrix) < 3 or matrix.shape[1] < 2:
-        raise InputError("A map needs at least three words and two dimensions.")
-    tsne = require("sklearn.manifold", "plot").TSNE
-    places = tsne(perplexity=min(15, (len(matrix) - 1) / 2), metric="cosine", random_state=0).fit_transform(
-        matrix
-    )
-    # t-SNE leaves wide gaps that mean little. Mixing in the ranks closes them, and makes room for labels.
-    return places / np.ptp(places, axis=0).max() + 2 * places.argsort(axis=0).argsort(axis=0) / len(places)
+def _around(chosen: list[_Point], count: int) -> list[_Point]:
+    """``count`` more words. Each chosen word in turn takes its nearest that is still free."""
+    lists = [point.source.neighbours([point.key], count + len(chosen))[0] for point in chosen]
+    found, taken = [], {point.key for point in chosen}
+    for rank in range(count + len(chosen)):
+        turn = [(near[rank], point) for near, point in zip(lists, chosen, strict=True) if rank < len(near)]
+        for (key, _), point in sorted(turn, key=lambda each: -each[0][1]):
+            if key not in taken:
+                taken.add(key)
+                found.append(_Point(key, point.source, "other", point.group))
+    return found[:count]
+
+
+def _data(points: list[_Point], new: Vectors) -> dict[str, Any]:
+    """What ``plot.js`` draws. A neighbour is its word, its cosine, and its place among the points or -1."""
+    layout = lay_out(np.array([point.source[point.key] for point in points]), new.workspace())
+    records: list[dict[str, Any]] = [{} for _ in points]
+    for source in {id(point.source): point.source for point in points}.values():
+        own = {point.key: i for i, point in enumerate(points) if point.source is source}
+        index, counts = {point.key: i for i, point in enumerate(points)} | own, source.table.counts
+        for (key, i), near in zip(own.items(), source.neighbours(own, _NEIGHBOURS), strict=True):
+            x, y = layout.places[i].round(5).tolist()
+            records[i] = {
+                "word": printable(key),
+                "role": points[i].role,
+                "group": int(layout.regions[i]) if points[i].group is None else points[i].group,
+                "old": source is not new,
+                "count": None if counts is None else int(counts[source.get_index(key)]),
+                "near": [
+                    (printable(other), round(cosine, 2), index.get(other, -1)) for other, cosine in near
+                ],
+                "x": x,
+                "y": y,
+            }
+    return {
+        "points": records,
+        "arrows": [(i, point.group) for i, point in enumerate(points) if point.role == "before"],
+    }
