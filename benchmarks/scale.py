@@ -3,6 +3,7 @@
 import re
 import warnings
 import zlib
+from dataclasses import asdict
 
 import numpy as np
 from common import Bench, header, row, seconds
@@ -14,7 +15,7 @@ from nearsay.corpus.source import Corpus
 from nearsay.methods import METHODS
 from nearsay.methods.spectral import product
 from nearsay.methods.spectral.roots import Roots
-from nearsay.model.snapshot import Snapshot
+from nearsay.store.snapshot import Snapshot
 from nearsay.tally.occurrences import Occurrences
 from nearsay.text.settings import TextSettings
 from nearsay.text.stream import token_stream, whole
@@ -59,7 +60,7 @@ def memory(bench):
     for text in (bench.corpus("wiki-1"), bench.corpus("wiki-all"), gigabyte(bench)):
         for limit in ([], ["--memory", "2G"])[: 1 + (text.stem != "wiki-1")]:
             figures, model = bench.train(text, "timed", *limit)
-            facts = Snapshot(model).summary
+            facts = asdict(Snapshot(model).manifest.summary)
             row(
                 text.stem,
                 "".join(limit[1:]),

@@ -6,7 +6,19 @@ from helpers import python
 
 import nearsay
 
-LAYERS = ["base", "corpus", "text", "tally", "vectors", "methods", "model", "evaluate", "tasks", "cli"]
+LAYERS = [
+    "base",
+    "corpus",
+    "text",
+    "tally",
+    "vectors",
+    "methods",
+    "store",
+    "model",
+    "evaluate",
+    "tasks",
+    "cli",
+]
 
 
 def test_imports_point_down():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from nearsay.base.output import PathLike
 from nearsay.corpus.options import Reading
-from nearsay.model.snapshot import Snapshot
+from nearsay.store.snapshot import Snapshot
 from nearsay.vectors.keyed import Vectors
 
 if TYPE_CHECKING:  # These load Numba, which a query does without.
@@ -20,18 +20,18 @@ def _with_progress(options: dict[str, Any]) -> dict[str, Any]:
     """In a notebook, progress shows unless the caller says otherwise."""
     if "ipykernel" not in sys.modules:
         return options
-    from nearsay.cli.progress import NotebookBars
+    from nearsay.base.meter import NotebookMeter
 
-    return {"progress": NotebookBars()} | options
+    return {"progress": NotebookMeter()} | options
 
 
-def train(source: "Source", method: str = "spectral", *, cluster: Any = None, **options: Any) -> "Model":
+def train(source: "Source", method: str | None = None, *, cluster: Any = None, **options: Any) -> "Model":
     """Learn a model from text, in one pass.
 
     Args:
         source: A file, folder, glob or URL; a list of ``Path``; or any iterable of documents, each
             a string or a list of tokens.
-        method: ``spectral``, ``dvrs``, ``ri`` or ``beagle``.
+        method: ``spectral``, which is the default, ``dvrs``, ``ri`` or ``beagle``.
         cluster: A Dask scheduler's address, or a ``distributed.Client``.
         options: The arguments of ``Model``, such as ``dim`` and ``threads``, and the fields of
             ``Reading``, such as ``field`` and ``encoding``.
@@ -41,12 +41,12 @@ def train(source: "Source", method: str = "spectral", *, cluster: Any = None, **
     reading = {field.name: options.pop(field.name) for field in fields(Reading) if field.name in options}
     model = Model(method, **_with_progress(options))
     model.update(source, cluster=cluster, **reading)
-    model.check_learned()
+    model.state.check_learned(model.workspace())
     return model
 
 
 def load(path: PathLike, **options: Any) -> "Model":
-    """Open a saved model. It takes ``threads``, ``memory``, ``progress`` and ``tokenizer``."""
+    """Open a saved model. It takes ``threads``, ``memory``, ``progress``, ``tokenizer`` and read-out settings."""
     from nearsay.model.model import Model
 
     return Model.load(path, **_with_progress(options))

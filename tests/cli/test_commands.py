@@ -5,6 +5,7 @@ import pytest
 from helpers import TOPIC_OF, WORDS, documents, write
 
 import nearsay
+from nearsay.base import meter
 from nearsay.cli import COMMANDS, progress
 
 A, B, C = WORDS[0][:3]
@@ -29,9 +30,9 @@ def test_a_model_through_its_life(cli, corpus, texts, tmp_path):
     assert cli("similar", m, A) == cli("similar", other, A)
     assert cli("forget", m, more, "--json")["fingerprint"] == first["fingerprint"]
     assert "not in the model" in cli("forget", m, more, fails=True)
-    cli("train", more, "-o", other, "--dim", 8)
-    assert "dim is 16 in one and 8 in the other" in cli("merge", m, other, "-o", m, fails=True)
-    cli("refresh", other, "--dim", 16)
+    cli("train", more, "-o", other, "--window", 8)
+    assert "second with --window 20, or with --like" in cli("merge", m, other, "-o", m, fails=True)
+    cli("train", more, "-o", other, "--like", m)
     assert cli("merge", m, other, "-o", m, "--json")["fingerprint"] == both["fingerprint"]
 
 
@@ -122,9 +123,9 @@ def test_the_demo_makes_sense_and_its_commands_run(cli, tmp_path, monkeypatch):
         assert cli(*arguments[arguments.index("demo.nearsay") - 1 :])
 
 
-@pytest.mark.parametrize("kind", [progress.Bars, progress.NotebookBars])
+@pytest.mark.parametrize("kind", [progress.Bars, meter.NotebookMeter])
 def test_progress_gives_rate_and_time_left(kind, capsys, monkeypatch):
-    clock = iter([0, 0, 10] if kind is progress.NotebookBars else [0, 10])
-    monkeypatch.setattr(progress, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
+    clock = iter([0, 0, 10] if kind is meter.NotebookMeter else [0, 10])
+    monkeypatch.setattr(meter, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
     kind()("Reading", 20e6, 100e6)
     assert "20%, 2.0 MB/s, 40 s left" in "".join(capsys.readouterr())

@@ -89,11 +89,11 @@ def test_ngrams(texts):
     np.testing.assert_allclose(model.vectors.vectors, expected, atol=0.004)
 
 
-def test_ngrams_are_off_for_token_lists_unless_asked_for(texts):
+def test_token_lists_use_spelling_unless_told_not_to(texts):
     lists, unseen = [text.lower().replace(".", "").split() for text in texts], WORDS[0][0] + "s"
     with pytest.raises(KeyError):
-        nearsay.train(lists).vectors.guess_vector(unseen)
-    vectors = nearsay.train(lists, ngrams=True).vectors
+        nearsay.train(lists, ngrams=False).vectors.guess_vector(unseen)
+    vectors = nearsay.train(lists).vectors
     assert unseen not in vectors
     assert vectors.similar_by_vector(vectors.guess_vector(unseen))[0][0] == WORDS[0][0]
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from helpers import METHODS, TOPIC_OF, WORDS, documents
+from helpers import METHODS, TOPIC_OF, WORDS, documents, paragraphs
 
 import nearsay
 from nearsay.corpus import pieces, source
@@ -186,9 +186,9 @@ def test_threads_may_update_one_model():
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        ({"seed": 1}, "seed is 0 in one and 1 in the other"),
-        ({"method": "ri"}, "method is spectral"),
-        ({"lowercase": False}, "lowercase"),
+        ({"window": 3}, "window is 20 in the first and 3 in the second. Train the second with --window 20,"),
+        ({"method": "ri"}, "method is spectral.*with --method spectral,"),
+        ({"lowercase": False, "lemmatize": "en"}, "with --lowercase and without --lemmatize,"),
     ],
 )
 def test_merging_names_the_difference(other, message):
@@ -231,14 +231,13 @@ def test_a_notebook_summary_keeps_words_as_text():
     assert "<td>10</td>" in page
 
 
-def test_text_and_token_lists_add_in_any_order():
-    lists = [text.split() for text in TEXTS[100:]]
-    text, mixed = nearsay.train(TEXTS[:100]), nearsay.train(TEXTS[:100] + lists)
-    assert text.vectors.origin.ngrams
-    assert not mixed.vectors.origin.ngrams
-    same(text + nearsay.train(lists), mixed)
-    mixed.forget(lists)
-    same(mixed, text)
+def test_the_container_of_a_text_plays_no_part():
+    lists = [[word for sentence in paragraph for word in sentence] for paragraph in paragraphs(TEXTS)]
+    texts = [" ".join(tokens) for tokens in lists]
+    model = nearsay.train(lists[:50] + texts[50:])
+    same(model, nearsay.train(lists))
+    model.forget(lists[100:])
+    same(model, nearsay.train(texts[:100]))
 
 
 def test_a_pickle_holds_nothing_forgotten():

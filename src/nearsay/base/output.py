@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from nearsay.base.errors import StoreError
+from nearsay.base.syncing import sync_file
 
 PathLike = str | os.PathLike[str]
 
@@ -51,8 +52,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             if path.exists():
                 draft.chmod(path.stat().st_mode)
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            sync_file(file)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -20,7 +20,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from nearsay.base.arrays import Array
-from nearsay.base.errors import SettingError, check_range
+from nearsay.base.errors import NearsayError, SettingError, check_range
 from nearsay.base.locks import Lock
 from nearsay.base.progress import Progress, silent
 
@@ -91,13 +91,22 @@ class Workspace:
         """A flat array itself, or a read-only copy on disk if the process is short of memory."""
         if array.nbytes <= min(self.memory >> 8, _SMALL) or _resident() <= self.memory - self._reserved:
             return array
+        try:
+            return self._spilled(array)
+        except OSError as error:
+            raise NearsayError(
+                f"Cannot spill to the temporary folder {tempfile.gettempdir()}: {error.strerror}. "
+                "Free some space there, set TMPDIR to another folder, or raise --memory."
+            ) from error
+
+    def _spilled(self, array: Array) -> Array:
         with self._lock:
             if not self._spill or self._spill[0].tell() + array.nbytes > len(self._spill[1]):
                 self._spill = _spill_file(max(array.nbytes, _SPILL_FILE_BYTES))
             file, mapping = self._spill
             start = file.tell()
-            file.write(array.data)
-            file.flush()
+            while (written := file.tell() - start) < array.nbytes:
+                file.write(array.view(np.uint8)[written:].data)
             file.seek(-array.nbytes % 64, os.SEEK_CUR)
             return np.frombuffer(mapping, array.dtype, array.size, start)
 
@@ -135,7 +144,7 @@ one_blas_thread = _BlasHold()
 
 def _spill_file(size: int) -> tuple[IO[bytes], mmap.mmap]:
     """A temporary file with no name, which goes with its last array or with the process."""
-    file = tempfile.TemporaryFile(prefix="nearsay-")  # noqa: SIM115
+    file = tempfile.TemporaryFile(prefix="nearsay-", buffering=0)  # noqa: SIM115
     file.truncate(size)
     mapping = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ)
     weakref.finalize(mapping, file.close)

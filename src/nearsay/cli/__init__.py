@@ -8,6 +8,7 @@ import gc
 import importlib
 import logging
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from typing import NoReturn
 
 from nearsay import __version__
 from nearsay.base.errors import NearsayError
+from nearsay.base.output import printable
 from nearsay.cli.display import say
 
 COMMANDS = {
@@ -42,7 +44,7 @@ COMMANDS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"error: {message}. See: {self.prog} --help\n")
+        self.exit(2, f"error: {printable(message)}. See: {self.prog} --help\n")
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -64,6 +66,12 @@ class _Notices(logging.Handler):
         say(record.getMessage())
 
 
+def _stop(status: int, error: BaseException, *message: str) -> int:
+    if sentences := [*message, *getattr(error, "__notes__", ())]:
+        say(" ".join(sentences))
+    return status
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     log, notices = logging.getLogger("nearsay"), _Notices()
     log.setLevel(logging.INFO)
@@ -74,18 +82,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
             args = _parse(sys.argv[1:] if arguments is None else arguments)
             args.run(args)
             sys.stdout.flush()
-    except BrokenPipeError:  # As in: nearsay synonyms model | head
+    except BrokenPipeError as error:  # As in: nearsay synonyms model | head
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _stop(141, error)
     except (NearsayError, OSError, UnicodeError) as error:
-        say(f"error: {error}")
-        return 1
-    except MemoryError:
-        say("error: Out of memory. Set --memory to less than is free.")
-        return 1
-    except KeyboardInterrupt:
-        say("Interrupted.")
-        return 130
+        return _stop(1, error, f"error: {error}")
+    except MemoryError as error:
+        return _stop(1, error, "error: Out of memory. Set --memory to less than is free.")
+    except KeyboardInterrupt as error:
+        return _stop(130, error, "Interrupted.")
     finally:
         log.removeHandler(notices)
     return 0
@@ -96,5 +101,6 @@ def run() -> NoReturn:
     # Numba's imports make a great many objects that all stay, so sweeping them only costs time.
     gc.set_threshold(200_000)
     status = main()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The work is over, so the status must stand.
     gc.freeze()
     sys.exit(status)

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import nearsay
-from nearsay.cli.display import print_table, say
-from nearsay.cli.progress import Bars
+from nearsay.cli.display import print_table, say, show
+from nearsay.cli.report import add_force, check_output, writing
 
 _WORDS = ("file", "integer", "socket", "error", "thread", "tuple", "year", "encoding")
 _PROSE = re.compile(r'"""(.*?)"""|((?:^[ \t]*# .*?\n)+)', re.S | re.M)
@@ -22,6 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", default="demo.nearsay", metavar="MODEL", help="default: demo.nearsay"
     )
+    add_force(parser)
 
 
 def prose() -> Iterator[str]:
@@ -39,27 +40,27 @@ def prose() -> Iterator[str]:
 
 
 def run(args: Namespace) -> None:
-    from nearsay.model.store import check_target
-
-    check_target(args.output)
+    target = check_output(args)
     say("Training on the prose in Python's standard library.")
     start = time.perf_counter()
-    with Bars() as bars:
-        model = nearsay.train(prose(), dim=100, min_count=10, wrapped=True, progress=bars)
-        model.save(args.output)
+    with writing(args, target) as resources:
+        model = nearsay.train(prose(), dim=100, min_count=10, wrapped=True, **resources)
+        model.save(target, force=args.force)
     vectors = model.vectors
-    print(
-        f"Learned {len(vectors):,} words from {model.tokens:,} tokens in {time.perf_counter() - start:.1f} s.\n"
+    show(
+        f"Learned {len(vectors):,} words from {model.tokens:,} tokens in {time.perf_counter() - start:.1f} s."
     )
+    show()
     words = [word for word in _WORDS if word in vectors]
     near = (", ".join(str(key) for key, _ in found) for found in vectors.neighbours(words, 6))
     print_table(zip(words, near, strict=True), ("word", "nearest"))
     program = [sys.executable, "-m", "nearsay"] if sys.argv[0].endswith(".py") else [sys.argv[0]]
-    print("\nTry next:")
+    show()
+    show("Try next:")
     for command in (
         ["similar", args.output, "directory"],
         ["analogy", args.output, "read", "reading", "write"],
         ["explain", args.output, "list", "tuple"],
         ["train", "YOUR-TEXT.txt", "-o", "mine.nearsay"],
     ):
-        print(" ", (subprocess.list2cmdline if os.name == "nt" else shlex.join)(program + command))
+        show("  " + (subprocess.list2cmdline if os.name == "nt" else shlex.join)(program + command))

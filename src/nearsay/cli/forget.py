@@ -2,14 +2,15 @@ from argparse import Namespace
 
 import nearsay
 from nearsay.cli import options, update
-from nearsay.cli.progress import Bars
-from nearsay.cli.report import report
+from nearsay.cli.report import report, writing
 
 configure = update.configure
 
 
 def run(args: Namespace) -> None:
-    resources, reading = options.given(args, *options.RESOURCES), options.given(args, *options.READING)
-    with Bars() as bars, nearsay.edit(args.model, vectors=args.vectors, progress=bars, **resources) as model:
-        tokens = model.forget(options.inputs(args), cluster=args.cluster, **reading)
-    report(args, model, args.model, forgotten=tokens)
+    with writing(args, args.model) as resources:
+        with nearsay.edit(args.model, vectors=args.vectors, **resources) as model:
+            tokens = model.forget(
+                options.inputs(args), cluster=args.cluster, **options.given(args, *options.READING)
+            )
+        report(args, model, args.model, forgotten=tokens)

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from nearsay.model.snapshot import VERSION, Snapshot
+    from nearsay.store.snapshot import Snapshot
 
     facts: dict[str, Any]
     if Path(args.model).is_file():
@@ -22,13 +23,17 @@ def run(args: Namespace) -> None:
     else:
         snapshot = Snapshot(args.model)
         snapshot.verify()
-        state = {
-            "ngrams": snapshot.ngrams,
+        manifest = snapshot.manifest
+        facts = asdict(manifest.summary) | manifest.settings
+        facts |= {f"{name}_used": each for name, each in manifest.tools.items()}
+        facts |= {
+            "exclude": len(facts["exclude"]),  # The words themselves appear in no result.
             "has_vectors": snapshot.has_vectors,
+            "read_out_version": manifest.read_out_version,
+            "changed_since_training": manifest.changed,
             "bytes": snapshot.nbytes,
-            "format_version": VERSION,
+            "format_version": manifest.version,
         }
-        facts = snapshot.summary | snapshot.settings | state
     if args.json:
         print_json(facts)
     else:

@@ -4,8 +4,7 @@ from functools import reduce
 
 import nearsay
 from nearsay.cli import options
-from nearsay.cli.progress import Bars
-from nearsay.cli.report import report
+from nearsay.cli.report import add_force, check_output, report, writing
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -13,18 +12,15 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", required=True, metavar="MODEL", help="where to save the sum; it may be an input"
     )
+    add_force(parser)
     options.add_resources(parser)
 
 
 def run(args: Namespace) -> None:
-    from nearsay.model import store
+    from nearsay.store.targets import turn
 
-    target = store.check_target(args.output)
-    with Bars() as bars, store.turn(target):
-        models = (
-            nearsay.load(path, progress=bars, **options.given(args, *options.RESOURCES))
-            for path in args.models
-        )
-        model = reduce(operator.add, models)
-        model.save(target, vectors=args.vectors)
-    report(args, model, args.output)
+    target = check_output(args, args.models)
+    with writing(args, target) as resources, turn(target):
+        model = reduce(operator.add, (nearsay.load(path, **resources) for path in args.models))
+        model.save(target, vectors=args.vectors, force=args.force)
+        report(args, model, args.output)

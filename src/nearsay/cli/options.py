@@ -2,6 +2,7 @@
 
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nearsay.base.keys import Key
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
 READING = tuple(field.name for field in fields(Reading))
 RESOURCES = ("threads", "memory")
 TEXT = ("tokenizer", "lowercase", "lemmatize")
-READ_OUT = ("dim", "min_count", "seed", "ngrams")
 
 
 def given(args: Namespace, *names: str) -> dict[str, Any]:
@@ -64,11 +64,18 @@ def add_read_out(parser: ArgumentParser) -> None:
     add(
         "--min-count", type=int, metavar="N", help="give a vector to words that occur this often (default: 5)"
     )
+    add("--max-words", type=word_limit, metavar="N", help="keep only the N most frequent of those, or all")
+    add(
+        "--exclude",
+        type=word_file,
+        metavar="FILE",
+        help="words, one a line, that get no vector and appear in no result; or none",
+    )
     add("--seed", type=int, metavar="N", help="default: 0")
     add(
         "--ngrams",
         action=BooleanOptionalAction,
-        help="spectral: use spelling too (default: on for text, off for ids)",
+        help="spectral: use spelling too (default: on for text, off for baskets and observations)",
     )
 
 
@@ -115,6 +122,14 @@ def add_top(parser: ArgumentParser, default: int) -> None:
 
 def add_force(parser: ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="write over a file of some other kind")
+
+
+def word_file(text: str) -> Path | tuple[()]:
+    return () if text == "none" else Path(text)
+
+
+def word_limit(text: str) -> int | None:
+    return None if text == "all" else int(text)
 
 
 def positive(text: str) -> int:

@@ -1,10 +1,8 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 import nearsay
 from nearsay.cli import options
-from nearsay.cli.progress import Bars
-from nearsay.cli.report import report
+from nearsay.cli.report import add_force, check_output, report, writing
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,17 +10,18 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="MODEL", help="save a new model, and leave this one as it is"
     )
+    add_force(parser)
     options.add_read_out(parser)
     options.add_resources(parser, defer=False)
 
 
 def run(args: Namespace) -> None:
-    from nearsay.model import snapshot, store
+    from nearsay.model.settings import NAMES
+    from nearsay.store.targets import turn
 
-    snapshot.read_manifest(Path(args.model))
-    target = store.check_target(args.output or args.model)
-    with Bars() as bars, store.turn(target):
-        model = nearsay.load(args.model, progress=bars, **options.given(args, *options.RESOURCES))
-        model = model.read_out(**options.given(args, *options.READ_OUT))
-        model.save(target)
-    report(args, model, args.output or args.model)
+    args.output = args.output or args.model
+    target = check_output(args, [args.model])
+    with writing(args, target) as resources, turn(target):
+        model = nearsay.load(args.model, **resources).read_out(**options.given(args, *NAMES))
+        model.save(target, force=args.force)
+        report(args, model, args.output)

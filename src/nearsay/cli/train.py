@@ -3,27 +3,17 @@ from pathlib import Path
 
 import nearsay
 from nearsay.cli import options
-from nearsay.cli.progress import Bars
-from nearsay.cli.report import report
-
-_METHOD = (
-    "method",
-    "context",
-    "window",
-    "weights",
-    "nonzeros",
-    "order",
-    "context_weight",
-    "order_weight",
-    "binding",
-    "stop_words",
-)
+from nearsay.cli.report import add_force, check_output, report, writing
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", required=True, metavar="MODEL", help="the folder to save the model as"
     )
+    parser.add_argument(
+        "--like", metavar="MODEL", help="take every setting from this model, so that the two can be merged"
+    )
+    add_force(parser)
     options.add_inputs(parser)
     options.add_read_out(parser)
     add = parser.add_argument_group("method", argument_default=SUPPRESS).add_argument
@@ -38,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--binding", metavar="KIND", help="dvrs: product (default) or convolution")
     add(
         "--stop-words",
-        type=_stop_words,
+        type=options.word_file,
         metavar="FILE",
         help="dvrs, ri, beagle: one a line, or none (default: English)",
     )
@@ -48,18 +38,13 @@ def configure(parser: ArgumentParser) -> None:
     options.add_resources(parser, cluster=True)
 
 
-def _stop_words(text: str) -> Path | tuple[()]:
-    return () if text == "none" else Path(text)
-
-
 def run(args: Namespace) -> None:
-    from nearsay.model.store import check_target
+    from nearsay.model.settings import NAMES
 
-    check_target(args.output)
-    names = (*_METHOD, "phrases", *options.READ_OUT, *options.TEXT, *options.READING, *options.RESOURCES)
-    with Bars() as bars:
+    target, chosen = check_output(args), options.given(args, *NAMES, *options.READING)
+    with writing(args, target) as resources:
         model = nearsay.train(
-            options.inputs(args), cluster=args.cluster, progress=bars, **options.given(args, *names)
+            options.inputs(args), like=args.like, cluster=args.cluster, **chosen, **resources
         )
-        model.save(args.output, vectors=args.vectors)
-    report(args, model, args.output)
+        model.save(target, vectors=args.vectors, force=args.force)
+        report(args, model, args.output)

@@ -2,8 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 import nearsay
 from nearsay.cli import options
-from nearsay.cli.progress import Bars
-from nearsay.cli.report import report
+from nearsay.cli.report import report, writing
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -13,7 +12,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    resources, reading = options.given(args, *options.RESOURCES), options.given(args, *options.READING)
-    with Bars() as bars, nearsay.edit(args.model, vectors=args.vectors, progress=bars, **resources) as model:
-        change = model.update(options.inputs(args), cluster=args.cluster, **reading)
-    report(args, model, args.model, added=change.tokens, repeated=change.repeated)
+    with writing(args, args.model) as resources:
+        with nearsay.edit(args.model, vectors=args.vectors, **resources) as model:
+            change = model.update(
+                options.inputs(args), cluster=args.cluster, **options.given(args, *options.READING)
+            )
+        report(args, model, args.model, added=change.tokens, repeated=change.repeated)

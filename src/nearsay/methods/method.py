@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,13 +17,18 @@ from nearsay.tally.rows import Layout
 from nearsay.text.vocabulary import Vocabulary
 
 
+def read_out_setting(default: Any) -> Any:
+    """A field of a method that leaves the tally as it is. The others are tally settings."""
+    return field(default=default, metadata={"read_out": True})
+
+
 @dataclass(frozen=True)
 class Method(ABC):
     """A method's fields are its settings."""
 
     name: ClassVar[str]
-    read_out_settings: ClassVar[tuple[str, ...]] = ()
-    """The settings that leave the tally as it is."""
+    read_out_version: ClassVar[int] = 1
+    """Raised by one whenever the same tally and settings come to give other vectors."""
     exact_contexts: ClassVar[bool] = False
     contexts_allowed: ClassVar[Collection[str]] = (Window.name,)
 

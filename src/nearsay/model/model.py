@@ -2,37 +2,38 @@
 
 import copy
 import html
-import threading
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from nearsay.base.errors import InputError, LedgerError, NearsayWarning, SettingError
+from nearsay.base.errors import InputError, LedgerError, NearsayWarning, SettingError, StoreError
 from nearsay.base.keys import keys_of
+from nearsay.base.locks import Lock
 from nearsay.base.output import PathLike
 from nearsay.base.progress import Progress, silent
 from nearsay.base.workspace import Workspace
 from nearsay.corpus.options import Reading
 from nearsay.corpus.source import Corpus, Source
-from nearsay.model import store
+from nearsay.model import files, tools
 from nearsay.model.cluster import tally_on_cluster
-from nearsay.model.live import LiveVectors, State
+from nearsay.model.live import LiveVectors
 from nearsay.model.settings import Settings
-from nearsay.model.snapshot import TALLY_ARRAYS, Snapshot, damaged
+from nearsay.model.state import State
 from nearsay.model.training import Job
-from nearsay.tally.ledger import Ledger
+from nearsay.store import saving, targets
+from nearsay.store.manifest import read_manifest
+from nearsay.store.snapshot import Snapshot
 from nearsay.tally.part import Part
 from nearsay.tally.tally import Tally
 from nearsay.text.custom import Tokenizer
 from nearsay.vectors.keyed import Vectors
 
-# Threads that update one model tally their text side by side, and then add it one at a time.
-_CHANGING = threading.Lock()
 # Headings and other short lines recur in any text, so a few repeats draw no warning.
 _REPEATS_TO_WARN = 0.02
 
@@ -49,67 +50,87 @@ class Model:
     """A model with no text yet. ``nearsay.train`` makes one and updates it.
 
     Args:
-        method: ``spectral``, ``dvrs``, ``ri`` or ``beagle``.
+        method: ``spectral``, which is the default, ``dvrs``, ``ri`` or ``beagle``.
+        like: A model, or its path, that gives every setting not given here. The two can then be merged.
         threads: The default is every core.
-        memory: A limit such as ``"2G"``, past which work spills to disk.
+        memory: The most that the process may use, such as ``"2G"``.
         progress: Called with a stage's name, the work done and the total.
-        settings: ``min_count``, and the fields of the method and of ``TextSettings``.
+        settings: The fields of the method, of ``TextSettings`` and of ``Selection``.
             ``tokenizer`` may also be a function from a paragraph to its tokens.
     """
 
     def __init__(
         self,
-        method: str = "spectral",
+        method: str | None = None,
         *,
+        like: "Model | PathLike | None" = None,
         threads: int | None = None,
         memory: int | str | None = None,
         progress: Progress = silent,
         **settings: Any,
     ) -> None:
         self.threads, self.memory, self.progress = threads, memory, progress
-        self.tokenizer: Tokenizer | None = None
-        if callable(settings.get("tokenizer")):
-            self.tokenizer, settings["tokenizer"] = settings["tokenizer"], "custom"
         self.workspace()
-        chosen = Settings.of(settings | {"method": method})
-        self._state = State(chosen, Tally(chosen.method.layout))
-        self._generations: dict[Path, str] = {}
+        pattern, tokenizer, used = _pattern(like)
+        if callable(settings.get("tokenizer")):
+            tokenizer, settings["tokenizer"] = settings["tokenizer"], "custom"
+        elif "tokenizer" in settings:
+            tokenizer = None
+        chosen = Settings.chosen(settings if method is None else settings | {"method": method}, pattern)
+        own = tools.of_tokenizer(tokenizer)
+        tools.joined(used, own)
+        self._state = State(chosen, Tally(chosen.method.layout), tokenizer, own)
+        # Threads that update one model tally their text side by side, and then add it one at a time.
+        self._changing = Lock()
+        self._generations: frozenset[tuple[Path, str]] = frozenset()
+        """The saves that this model descends from, and so may replace."""
+        self._has_offspring = False
 
     @classmethod
-    def load(cls, path: PathLike, *, tokenizer: Tokenizer | None = None, **resources: Any) -> "Model":
-        snapshot = Snapshot(path)
-        snapshot.verify()
-        model = cls(**resources)
-        try:
-            settings = Settings.of(snapshot.settings)
-            part = Part.from_arrays({name: snapshot.array(name) for name in TALLY_ARRAYS})
-        except ValueError as error:
-            raise damaged(snapshot.path, str(error).rstrip(".")) from None
-        if tokenizer and settings.text.tokenizer != "custom":
-            raise SettingError(f"{path} was not trained with a tokenizer of your own, so it takes none.")
-        table = snapshot.table() if snapshot.has_vectors else None
-        model._state, model.tokenizer = (
-            State(settings, Tally(settings.method.layout, (part,), (), snapshot.ready_made), table),
-            tokenizer,
+    def load(cls, path: PathLike, *, tokenizer: Tokenizer | None = None, **options: Any) -> "Model":
+        model = cls(
+            **{name: options.pop(name) for name in ("threads", "memory", "progress") if name in options}
         )
-        if model.fingerprint != snapshot.summary.get("fingerprint"):
-            raise damaged(snapshot.path, "its settings and tally do not give its fingerprint")
-        model._generations[snapshot.path.resolve()] = snapshot.generation
+        snapshot = Snapshot(path)
+        model._state = state = files.state_of(snapshot)
+        model._generations = frozenset([(snapshot.path.resolve(), snapshot.manifest.data)])
+        if tokenizer is not None:
+            if state.settings.text.tokenizer != "custom" or not callable(tokenizer):
+                raise SettingError(
+                    f"Only a model trained with your own function takes it as tokenizer: {path}"
+                )
+            tools.joined(state.tools, tools.of_tokenizer(tokenizer))
+            state.tokenizer = tokenizer
+        if options:
+            model.refresh(**options)
         return model
 
     @classmethod
     @contextmanager
     def edit(cls, path: PathLike, *, vectors: bool = True, **options: Any) -> Iterator["Model"]:
         """Load a model, and save it if the block ends well. Other writers wait their turn."""
-        Snapshot(path)
-        with store.turn(Path(path).resolve()):
-            store.sweep(Path(path).resolve())  # Even if this edit fails, a killed one leaves nothing.
-            model = cls.load(path, **options)
+        read_manifest(Path(path))
+        target = targets.check_target(path)
+        with saving.telling_outcome(target), targets.turn(target):
+            saving.sweep(target)  # Even if this edit fails, a killed one leaves nothing.
+            model = cls.load(target, **options)
+            loaded = model._state
             yield model
-            model.save(path, vectors=vectors)
+            if model._has_offspring and model._state is loaded:
+                message = (
+                    f"{path} is unchanged: +, - and read_out() make new models, which edit() does not save. "
+                    "To change this one, use +=, -= and refresh()."
+                )
+                warnings.warn(message, NearsayWarning, stacklevel=3)
+            model.save(target, vectors=vectors)
 
     def workspace(self) -> Workspace:
         return Workspace(self.threads, self.memory, self.progress)
+
+    @property
+    def state(self) -> State:
+        """The model as it is at this moment."""
+        return self._state
 
     @property
     def settings(self) -> Settings:
@@ -119,6 +140,8 @@ class Model:
     def vectors(self) -> Vectors:
         """The vectors. They follow the model, and are read out again when needed after a change."""
         return LiveVectors(lambda: self._state, self.workspace)
+
+    wv = vectors  # Its name in gensim.
 
     @property
     def part(self) -> Part:
@@ -132,133 +155,160 @@ class Model:
     @property
     def fingerprint(self) -> str:
         """A hash of the tally and the settings, equal exactly when they are."""
-        return self.info()["fingerprint"]
+        return self._state.summary(self.workspace()).fingerprint
 
     def info(self) -> dict[str, Any]:
         """``tokens``, ``words`` (with a vector), ``distinct`` (all words) and ``fingerprint``."""
-        return self._state.summary(self.workspace())
+        return asdict(self._state.summary(self.workspace()))
 
-    def _tally(self, source: Source, cluster: Any, reading: dict[str, Any], check: bool) -> Tally:
-        settings, work = self.settings, self.workspace()
-        if settings.text.tokenizer == "custom" and not self.tokenizer:
+    def _read(self, source: Source, cluster: Any, reading: dict[str, Any], check: bool) -> State:
+        """Some text as a sum of its own."""
+        state, work = self._state, self.workspace()
+        settings = state.settings
+        if settings.text.tokenizer == "custom" and not state.tokenizer:
             raise SettingError(
                 "This model splits text with your own function. In Python, pass it as tokenizer=."
             )
+        used = tools.of_libraries(settings.text)
+        if "tokenizer" not in state.tools:
+            used |= tools.of_tokenizer(state.tokenizer)
+        tools.joined(state.tools, used)
         corpus = Corpus.of(source, Reading(**reading), settings.method.kind.intake)
-        job = Job(settings, self.tokenizer, check)
+        job = Job(settings, state.tokenizer, check)
         if cluster is None:
             tally = job.tally(corpus.blocks(work.progress), work)
         else:
             tally = tally_on_cluster(corpus, job, cluster, work)
         if corpus.files and not tally.tokens:
             raise InputError(f"There are no words in {corpus.name}.")
-        return tally
+        return State(settings, tally, state.tokenizer, used)
 
     def update(self, source: Source, *, cluster: Any = None, **reading: Any) -> Change:
         """Add text. ``reading`` takes the fields of ``Reading``. On any error the model is unchanged."""
-        tally = self._tally(source, cluster, reading, check=True)
-        if not tally.tokens:
+        text = self._read(source, cluster, reading, check=True)
+        if not (tokens := text.tally.tokens):
             return Change(0, 0)
-        ledger, is_text = _ledger(tally), self.settings.method.kind.is_text
-        with _CHANGING:
-            old = self._state.tally
-            repeated = int((ledger.counts * ledger.lengths)[old.times_seen(ledger.hashes) > 0].sum())
-            if is_text and repeated > _REPEATS_TO_WARN * tally.tokens:
+        ledger, kind = text.tally.ledger(), self.settings.method.kind
+        with self._changing:
+            repeated = int(
+                (ledger.counts * ledger.lengths)[self._state.tally.times_seen(ledger.hashes) > 0].sum()
+            )
+            if kind.is_text and repeated > _REPEATS_TO_WARN * tokens:
                 message = (
-                    f"{repeated:,} of these {tally.tokens:,} tokens ({repeated / tally.tokens:.0%}) repeat "
-                    f"{self.settings.method.kind.unit_name}s that are already in the model. They now count again."
+                    f"{repeated:,} of these {tokens:,} tokens ({repeated / tokens:.0%}) repeat "
+                    f"{kind.unit_name}s that are already in the model. They now count again."
                 )
                 warnings.warn(message, NearsayWarning, stacklevel=2)
-            self._state = State(self.settings, old.plus(tally, self.workspace()))
-        return Change(tally.tokens, repeated)
+            self._state = self._plus(text, self.settings, changed=bool(self._state.tally.added))
+        return Change(tokens, repeated)
 
     def forget(self, source: Source, *, cluster: Any = None, **reading: Any) -> int:
         """Take text out, and return its count of tokens. Text that is not in the model is refused."""
-        tally = self._tally(source, cluster, reading, check=False)
-        with _CHANGING:
-            self._state = self._without(tally)
-        return tally.tokens
+        text = self._read(source, cluster, reading, check=False)
+        with self._changing:
+            self._state = self._minus(text)
+        return text.tally.tokens
 
-    def _without(self, tally: Tally) -> State:
-        if not tally.tokens:
-            return self._state
-        ledger = _ledger(tally)
-        unit = self.settings.method.kind.unit_name
-        if missing := np.maximum(ledger.counts - self._state.tally.times_seen(ledger.hashes), 0).sum():
+    def _plus(self, other: State, settings: Settings, changed: bool) -> State:
+        state = self._state
+        if other.saved_read_out != state.saved_read_out:
+            other.announce_read_out()
+        return state.followed_by(
+            settings=settings,
+            tools=tools.joined(state.tools, other.tools),
+            tally=state.tally.plus(other.tally, self.workspace()),
+            tokenizer=state.tokenizer or other.tokenizer,
+            changed=changed,
+        )
+
+    def _minus(self, other: State) -> State:
+        state = self._state
+        if not other.tally.tokens:
+            return state
+        tools.joined(state.tools, other.tools)
+        ledger, unit = other.tally.ledger(), state.settings.method.kind.unit_name
+        if missing := np.maximum(ledger.counts - state.tally.times_seen(ledger.hashes), 0).sum():
             raise LedgerError(
                 f"{missing:,} of these {ledger.counts.sum():,} {unit}s are not in the model: "
                 "they were never added, were forgotten already, or were read with other options. "
                 "Nothing was changed."
             )
-        return State(self.settings, self._state.tally.minus(tally, self.workspace()))
+        return state.followed_by(tally=state.tally.minus(other.tally, self.workspace()), changed=True)
 
-    def _like(self, state: State) -> "Model":
+    def _copy(self) -> Self:
         model = copy.copy(self)
-        model._state, model._generations = state, dict(self._generations)
+        model._changing, model._has_offspring, self._has_offspring = Lock(), False, True
         return model
 
-    def __add__(self, other: "Model") -> "Model":
+    def __iadd__(self, other: "Model") -> Self:
         if not isinstance(other, Model):
             return NotImplemented
-        self.settings.check_equal(other.settings)
-        model = self._like(State(self.settings, self._state.tally.plus(other._state.tally, self.workspace())))
-        model._generations = other._generations | self._generations
-        return model
+        with self._changing:
+            self._state = self._plus(other._state, self.settings.for_sum(other.settings), changed=True)
+            self._generations |= other._generations
+        return self
 
-    def __radd__(self, other: int) -> "Model":
+    def __isub__(self, other: "Model") -> Self:
+        if not isinstance(other, Model):
+            return NotImplemented
+        self.settings.check_addable(other.settings)
+        with self._changing:
+            self._state = self._minus(other._state)
+        return self
+
+    def __add__(self, other: "Model") -> Self:
+        return self._copy().__iadd__(other)
+
+    def __radd__(self, other: int) -> Self:
         """Lets ``sum(models)`` work."""
-        return self._like(self._state) if other == 0 else NotImplemented
+        return self._copy() if other == 0 else NotImplemented
 
-    def __sub__(self, other: "Model") -> "Model":
-        if not isinstance(other, Model):
-            return NotImplemented
-        self.settings.check_equal(other.settings)
-        return self._like(self._without(other._state.tally))
+    def __sub__(self, other: "Model") -> Self:
+        return self._copy().__isub__(other)
 
-    def read_out(self, **changes: Any) -> "Model":
-        """The same tally under another ``min_count`` or, for ``spectral``, ``dim``, ``seed`` or ``ngrams``."""
-        allowed = ("min_count", *self.settings.method.read_out_settings)
-        if fixed := [name for name in changes if name not in allowed]:
-            raise SettingError(
-                f"A {self.settings.method.name} model can change only {', '.join(allowed)} without its text. "
-                f"For another {fixed[0]}, train again."
+    def refresh(self, **changes: Any) -> None:
+        """Read the vectors out again, perhaps under other read-out settings, such as ``min_count``."""
+        with self._changing:
+            state = self._state
+            settings = state.settings.with_read_out(changes)
+            following = state.followed_by(
+                settings=settings, changed=settings != state.settings or state.changed
             )
-        model = self._like(State(self.settings.changed(**changes), self._state.tally))
-        model.check_learned()
+            following.check_learned(self.workspace())
+            self._state = following
+
+    def read_out(self, **changes: Any) -> Self:
+        """A new model with the same tally, and other read-out settings."""
+        model = self._copy()
+        model.refresh(**changes)
         return model
 
-    def check_learned(self) -> None:
-        """Refuse a model that would have no vectors, or only zeros."""
-        part, min_count = self.part, self.settings.min_count
-        if not part.tokens:
-            raise InputError("There are no words in the input.")
-        if not part.reaching(min_count):
-            raise InputError(
-                f"No word reaches min_count={min_count}: the most frequent occurs {part.counts[0]} "
-                f"time{'s' * int(part.counts[0] > 1)}. Lower --min-count, or add text."
-            )
-        if not self.settings.method.kind.labelled and part.ledger.lengths.max() < 2:
-            raise InputError(
-                f"Every {self.settings.method.kind.unit_name} holds one token, so no word has a context. "
-                "Put the words that belong together on one line, or in one list."
-            )
+    def save(self, path: PathLike, *, vectors: bool = True, force: bool = False) -> None:
+        """Write the model whole or not at all. ``vectors=False`` puts off the read-out.
 
-    def save(self, path: PathLike, *, vectors: bool = True) -> None:
-        """Write the model whole or not at all. ``vectors=False`` puts off the read-out."""
-        state, work, target = self._state, self.workspace(), store.check_target(path)
+        Only with ``force`` does it replace a model that holds changes which this one lacks.
+        """
+        state, work, target = self._state, self.workspace(), targets.check_target(path)
 
-        def vector_arrays() -> store.Arrays:
-            if not vectors and state.known_table is None:
-                return {}
-            table = state.table(lambda: work)
-            keys = state.part(work).words.to_bytes(len(table.keys))
-            return {"keys": [keys], "vectors": [table.matrix], "norms": [table.norms]}
+        def check() -> None:
+            there = targets.manifest_at(target)
+            if force or (there and (target, there.data) in self._generations):
+                return
+            if there and target in dict(self._generations):
+                raise StoreError(
+                    f"{target} has changed since this model was loaded, and saving would undo that. "
+                    "Save it elsewhere, or load and change it inside: with nearsay.edit(path) as model"
+                )
+            targets.check_replaceable(target, lambda there: there.summary == state.summary(work))
 
-        header: dict[str, Any] = {"settings": state.settings.flat(), "summary": state.summary(work)}
-        header |= {"ready_made": state.tally.ready_made, "ngrams": state.origin.ngrams}
-        self._generations[target] = store.write(
-            target, header, state.part(work).arrays(), vector_arrays, self._generations.get(target)
-        )
+        with saving.telling_outcome(target):
+            generation = saving.new_generation()
+            contents = files.contents_of(state, vectors, work)
+            try:
+                saving.write(target, generation, contents, check)
+            finally:
+                if (there := targets.manifest_at(target)) and there.data == generation:
+                    self._generations |= {(target, generation)}
 
     def _facts(self) -> dict[str, str]:
         settings, info = self.settings, self.info()
@@ -275,7 +325,7 @@ class Model:
         return f"<nearsay.Model: {', '.join(f'{name} {value}' for name, value in self._facts().items())}>"
 
     def _repr_html_(self) -> str:
-        frequent = self.part.words.to_bytes(min(self.info()["words"], 12)).tobytes()
+        frequent = self.part.words.take(self._state.shown_rows(self.workspace())[:12]).to_bytes().tobytes()
         facts = self._facts() | {"most frequent": ", ".join(map(str, keys_of(frequent)))}
         rows = "".join(
             f"<tr><th>{name}</th><td>{html.escape(value)}</td></tr>" for name, value in facts.items()
@@ -283,5 +333,13 @@ class Model:
         return f"<table><caption>nearsay.Model</caption>{rows}</table>"
 
 
-def _ledger(tally: Tally) -> Ledger:
-    return Ledger.sum([(sign, part.ledger) for sign, part in tally.terms])
+def _pattern(like: Model | PathLike | None) -> tuple[dict[str, Any], Tokenizer | None, tools.Tools]:
+    """The settings, the tokenizer and the tools of a model to imitate."""
+    if like is None:
+        return {}, None, {}
+    if isinstance(like, Model):
+        return like.settings.flat(), like.state.tokenizer, like.state.tools
+    if not isinstance(like, str | os.PathLike):
+        raise SettingError(f"like must be a model or its path, not {like!r:.60}.")
+    manifest = read_manifest(Path(like))
+    return manifest.settings, None, manifest.tools

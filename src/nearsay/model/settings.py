@@ -1,75 +1,158 @@
-"""Everything, apart from the text, that decides what a model's vectors are."""
+"""Everything, apart from the text, that decides what a model's vectors are.
 
+Tally settings decide the sum, so two models add only if theirs agree. Read-out settings decide the
+vectors, and can change without the text.
+"""
+
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
-from nearsay.base.errors import SettingError, check_choice, check_range
+from nearsay.base.errors import SettingError, check_choice
+from nearsay.base.progress import log
 from nearsay.methods import METHODS
 from nearsay.methods.method import Method
+from nearsay.methods.spectral import Spectral
 from nearsay.text.settings import TextSettings
+from nearsay.vectors.selection import Selection
+
+NAMES = (
+    "method",
+    *{field.name: None for kind in (*METHODS.values(), TextSettings, Selection) for field in fields(kind)},
+)
+"""The settings of all methods."""
 
 
 @dataclass(frozen=True)
 class Settings:
     method: Method
     text: TextSettings
-    min_count: int
+    selection: Selection
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "Settings":
-        """From one flat mapping, such as keyword arguments or a manifest."""
-        rest = {
+    def of(cls, values: Mapping[str, Any]) -> "Settings":
+        """Exactly these values, as a manifest holds them, and defaults for the rest."""
+        rest = dict(values)
+        name = rest.pop("method", Spectral.name)
+        check_choice("method", name, METHODS)
+        kinds = (METHODS[name], TextSettings, Selection)
+        known = [[field.name for field in fields(kind)] for kind in kinds]
+        method, text, selection = ({each: rest.pop(each) for each in own if each in rest} for own in known)
+        if rest:
+            listed = ", ".join(each for own in known for each in own)
+            raise SettingError(f"{name} has no setting {', '.join(rest)}. Its settings are {listed}.")
+        return cls(METHODS[name](**method), TextSettings(**text), Selection(**selection))
+
+    @classmethod
+    def chosen(cls, options: Mapping[str, Any], like: Mapping[str, Any]) -> "Settings":
+        """A user's ``options``, with the rest as in ``like``. One that would have no effect is refused."""
+        options = {
             name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()
         }
-        name, min_count = rest.pop("method", "spectral"), rest.pop("min_count", 5)
-        check_choice("method", name, METHODS)
-        check_range("min_count", min_count, 1, 2**62)
-        own, text = (
-            {field.name: rest.pop(field.name) for field in fields(kind) if field.name in rest}
-            for kind in (METHODS[name], TextSettings)
-        )
-        if rest:
-            known = ", ".join(field.name for kind in (METHODS[name], TextSettings) for field in fields(kind))
-            raise SettingError(
-                f"{name} has no setting {', '.join(rest)}. Its settings are {known}, min_count."
-            )
-        settings = cls(METHODS[name](**own), TextSettings(**text), min_count)
-        if stop_words := getattr(settings.method, "stop_words", ()):
+        settings = cls.of({**like, **options})
+        settings._refuse_unused(options)
+        if stop_words := getattr(settings.method, "stop_words", ()) if "stop_words" in options else ():
             # Listing "The" or "don’t" must stop the token that the text gives for it.
             spelled = map(replace(settings.text, lemmatize=None, phrases=()).normalize, stop_words)
-            own["stop_words"] = [*stop_words, *filter(None, spelled)]
-            settings = replace(settings, method=METHODS[name](**own))
-        if settings.text.phrases and not settings.method.kind.is_text:
-            raise SettingError(f"phrases need running text, and context is {settings.method.context}.")
+            return cls.of(settings.flat() | {"stop_words": [*stop_words, *filter(None, spelled)]})
         return settings
 
+    def _refuse_unused(self, options: Mapping[str, Any]) -> None:
+        values, defaults = self.flat(), self._defaults()
+        causes = dict.fromkeys(self.method.kind.unused, f"context is {self.method.context}")
+        if not self.text.normalizes:
+            causes.setdefault("lemmatize", f"tokenizer is {self.text.tokenizer}, which changes no token")
+        for name, cause in causes.items():
+            if name in options and values[name] != defaults[name]:
+                raise SettingError(f"{name} would have no effect, since {cause}. Leave it out.")
+
+    def _defaults(self) -> dict[str, Any]:
+        return Settings.of({"method": self.method.name, "context": self.method.context}).flat()
+
+    @property
+    def min_count(self) -> int:
+        return self.selection.min_count
+
     def flat(self) -> dict[str, Any]:
-        values = {
-            field.name: getattr(part, field.name)
-            for part in (self.method, self.text)
-            for field in fields(part)
-        }
-        return {"method": self.method.name, "min_count": self.min_count, **values}
+        parts = (self.method, self.text, self.selection)
+        values = {field.name: getattr(part, field.name) for part in parts for field in fields(part)}
+        return {"method": self.method.name, **values}
 
-    def changed(self, **changes: Any) -> "Settings":
-        return Settings.of(self.flat() | changes)
+    def of_read_out(self) -> dict[str, Any]:
+        own = [field.name for field in fields(self.method) if field.metadata.get("read_out")]
+        return {name: getattr(self.method, name) for name in own} | vars(self.selection)
 
-    def check_equal(self, other: "Settings") -> None:
-        """Refuse to add or subtract models whose settings differ."""
-        mine, theirs = self.flat(), other.flat()
-        names = (
-            ["method"] if mine["method"] != theirs["method"] else [n for n in mine if mine[n] != theirs[n]]
+    def of_tally(self) -> dict[str, Any]:
+        read_out = self.of_read_out()
+        return {name: value for name, value in self.flat().items() if name not in read_out}
+
+    def with_read_out(self, changes: Mapping[str, Any]) -> "Settings":
+        """The same tally settings, and other read-out settings."""
+        allowed = self.of_read_out()
+        if fixed := [name for name in changes if name not in allowed]:
+            remedy = f"For another {fixed[0]}, train again." if fixed[0] in self.flat() else ""
+            raise SettingError(
+                f"A {self.method.name} model can change only {', '.join(allowed)} without its text, "
+                f"and not {fixed[0]}. {remedy}".strip()
+            )
+        return Settings.chosen(changes, self.flat())
+
+    def check_addable(self, other: "Settings") -> None:
+        """Refuse to add or subtract a model whose tally settings differ, and say what would mend that."""
+        mine, theirs = self.of_tally(), other.of_tally()
+        if mine == theirs:
+            return
+        if mine["method"] == theirs["method"]:
+            names = shown = _differing(mine, theirs)
+        else:
+            defaults = self._defaults() | {"method": None, "context": Method.context}
+            names, shown = _differing(mine, defaults), ["method"]
+        flags = " ".join(_flag(name, mine[name]) for name in names if mine[name] not in (None, ()))
+        remedies = [f"with {flags}"] if flags else []
+        remedies += [_without(name) for name in names if mine[name] in (None, ())]
+        raise SettingError(
+            f"The models' settings differ: {_contrast(shown, mine, theirs)}. Train the second "
+            f"{' and '.join(remedies)}, or with --like and the first model."
         )
-        if names:
-            each = (f"{n} is {_brief(mine[n])} in one and {_brief(theirs[n])} in the other" for n in names)
-            remedy = "Train both alike."
-            if set(names) <= {"min_count", *self.method.read_out_settings}:
-                remedy = "Change one with nearsay refresh, or read_out() in Python."
-            raise SettingError(f"The models' settings differ: {'; '.join(each)}. {remedy}")
+
+    def for_sum(self, other: "Settings") -> "Settings":
+        """The settings of the sum of two models: the first's, hiding the words that either hides."""
+        self.check_addable(other)
+        mine, theirs = self.of_read_out(), other.of_read_out()
+        if names := [name for name in _differing(mine, theirs) if name != "exclude"]:
+            log.warning(f"The sum is read out as the first model is: {_contrast(names, mine, theirs)}.")
+        exclude = self.selection.exclude + other.selection.exclude
+        return replace(self, selection=replace(self.selection, exclude=exclude))
 
 
-def _brief(value: object) -> str:
-    return f"a list of {len(value)}" if isinstance(value, tuple) else "unset" if value is None else str(value)
+def _differing(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
+    return [name for name in first if first[name] != second[name]]
+
+
+def _contrast(names: list[str], first: Mapping[str, Any], second: Mapping[str, Any]) -> str:
+    def brief(value: object) -> str:
+        if isinstance(value, tuple):
+            return f"a list of {len(value)}"
+        return "unset" if value is None else str(value)
+
+    return "; ".join(
+        f"{name} is {brief(first[name])} in the first and {brief(second[name])} in the second"
+        for name in names
+    )
+
+
+def _flag(name: str, value: object) -> str:
+    flag = name.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{flag}" if value else f"--no-{flag}"
+    if (name, value) == ("tokenizer", "custom"):
+        return "tokenizer=FUNCTION"
+    return f"--{flag} FILE" if isinstance(value, tuple) else f"--{flag} {shlex.quote(str(value))}"
+
+
+def _without(name: str) -> str:
+    # Stop words are the one list that is not empty by default.
+    return "with --stop-words none" if name == "stop_words" else f"without --{name.replace('_', '-')}"

@@ -1,7 +1,7 @@
 """From blocks of text to a tally, on this machine's threads."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from nearsay.base.workspace import Workspace
 from nearsay.corpus.block import Block
@@ -14,7 +14,6 @@ from nearsay.text.batch import Batch, batches
 from nearsay.text.custom import Tokenizer, apply_tokenizer
 from nearsay.text.phrases import join_phrases
 from nearsay.text.stream import token_stream
-from nearsay.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -26,18 +25,12 @@ class Job:
     check: bool
 
     def tally(self, blocks: Iterable[Block], work: Workspace) -> Tally:
-        settings, ready_made = self.settings, 0
+        settings = self.settings
         if tokenizer := self.tokenizer:  # On this thread, since a user's function may not be safe on several.
             blocks = (apply_tokenizer(block, tokenizer) for block in blocks)
-
-        def stream() -> Iterator[Tokens]:
-            nonlocal ready_made
-            for tokens in token_stream(blocks, settings.text, work, self.check):
-                ready_made += 0 if tokens.raw or self.tokenizer else len(tokens.ids)
-                yield tokens
-
+        stream = token_stream(blocks, settings.text, work, self.check)
         tally = Tally(settings.method.layout)
-        for batch in batches(stream(), settings.text, settings.method.kind.unit, settings.method.costs, work):
+        for batch in batches(stream, settings.text, settings.method.kind.unit, settings.method.costs, work):
             found, ledger = self._index(batch, work)
             del batch
             rows = found.rows(settings.method.accumulator(found, work), tally.layout, work)
@@ -45,7 +38,7 @@ class Job:
                 Tally(tally.layout, (Part(found.words, found.counts, found.uses, rows, ledger),)), work
             )
             del found
-        return replace(tally, ready_made=ready_made)
+        return tally
 
     def _index(self, batch: Batch, work: Workspace) -> tuple[Occurrences, Ledger]:
         batch, ledger = self.settings.method.kind.prepare(join_phrases(batch, self.settings.text), work)

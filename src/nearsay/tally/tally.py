@@ -8,6 +8,7 @@ from nearsay.base.arrays import Array
 from nearsay.base.errors import InputError
 from nearsay.base.workspace import Workspace
 from nearsay.tally.addition import add_parts
+from nearsay.tally.ledger import Ledger
 from nearsay.tally.part import Part
 from nearsay.tally.rows import Layout
 from nearsay.text.vocabulary import Vocabulary
@@ -28,8 +29,6 @@ class Tally:
     layout: Layout
     added: tuple[Part, ...] = ()
     removed: tuple[Part, ...] = ()
-    ready_made: int = 0
-    """How many of its tokens came already split, and so may be ids and not words."""
 
     @property
     def terms(self) -> list[tuple[int, Part]]:
@@ -45,11 +44,11 @@ class Tally:
             self._joined(self.added, other.added, work),
             self._joined(self.removed, other.removed, work),
         )
-        return Tally(self.layout, added, removed, self.ready_made + other.ready_made)
+        return Tally(self.layout, added, removed)
 
     def minus(self, other: "Tally", work: Workspace) -> "Tally":
         """The caller has checked, with ``times_seen``, that this tally holds all of ``other``."""
-        return self.plus(Tally(other.layout, other.removed, other.added, -other.ready_made), work)
+        return self.plus(Tally(other.layout, other.removed, other.added), work)
 
     def _joined(self, parts: tuple[Part, ...], more: tuple[Part, ...], work: Workspace) -> tuple[Part, ...]:
         """Both lists, kept short by summing the newest parts whenever they are of like size."""
@@ -68,6 +67,9 @@ class Tally:
             return self
         part = add_parts(self.terms, self.layout, work) if self.added else Part.empty()
         return replace(self, added=(part,), removed=())
+
+    def ledger(self) -> Ledger:
+        return Ledger.sum([(sign, part.ledger) for sign, part in self.terms])
 
     def times_seen(self, hashes: Array) -> Array:
         """How often the tally holds each of some units of text."""

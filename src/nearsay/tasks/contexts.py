@@ -50,7 +50,8 @@ def _row(model: Model, key: Key) -> int:
     rows = model.part.words.find(
         Vocabulary.of([spell(each).replace("\0", " ") for each in vectors.spellings(key)])
     )
-    if rows.max() < 0:
+    rows = rows[~np.isin(rows, model.state.hidden_rows(model.workspace()))]
+    if rows.max(initial=-1) < 0:
         raise vectors.unknown(key)
     return int(rows[rows >= 0][0])
 
@@ -58,7 +59,11 @@ def _row(model: Model, key: Key) -> int:
 def _contexts(model: Model, key: Key, also: int = 0) -> dict[str, Array]:
     part, method = model.part, model.settings.method
     size = len(part.words) if method.kind.labelled else max(part.reaching(model.settings.min_count), also + 1)
-    return method.contexts(part, _row(model, key), size)
+    contexts = method.contexts(part, _row(model, key), size)
+    hidden = model.state.hidden_rows(model.workspace())
+    for counts in contexts.values():
+        counts[hidden[hidden < len(counts)]] = 0
+    return contexts
 
 
 def _keys(model: Model, rows: Array) -> list[Key]:
@@ -124,9 +129,8 @@ def explain(model: Model, first: Key, second: Key, topn: int = 15) -> Explanatio
     kinds = [kind for kind in both[0] if kind != "label of"]
     counts = [np.stack([contexts[kind] for kind in kinds]) for contexts in both]
     size = counts[0].shape[1]
-    frequency = np.maximum((part.uses - model.settings.method.kind.labelled * part.counts)[:size], 1).astype(
-        np.float64
-    )
+    uses = part.uses - part.counts if model.settings.method.kind.labelled else part.uses
+    frequency = np.maximum(uses[:size], 1).astype(np.float64)
 
     def salience(observed: Array) -> Array:
         """Root counts above their expectation, on the scale that the spectral read-out uses."""
@@ -155,6 +159,8 @@ def context_matrix(model: Model, position: str = "near") -> tuple[Any, list[Key]
     if not isinstance(method, Spectral):
         raise SettingError(f"Only spectral keeps exact counts, and this model is {method.name}.")
     check_choice("position", position, [plane.name for plane in method.planes if plane.name != "label of"])
-    rows = np.arange(part.reaching(1))
-    columns = np.flatnonzero(part.uses > part.counts) if method.kind.labelled else rows
+    hidden = model.state.hidden_rows(model.workspace())
+    rows = columns = np.setdiff1d(np.arange(part.reaching(1)), hidden)
+    if method.kind.labelled:
+        columns = np.setdiff1d(np.flatnonzero(part.uses > part.counts), hidden)
     return method.matrix(part, rows, position)[:, columns], _keys(model, rows), _keys(model, columns)

@@ -87,15 +87,23 @@ class Table:
 
 @dataclass(frozen=True)
 class Origin:
-    """The model behind some vectors. ``count`` says how often any word occurred in its text."""
+    """The model behind some vectors.
+
+    Attributes:
+        count: How often any word occurred in its text.
+        tokenizer: The user's own function, if the model has one and has been given it.
+        excluded: The keys that it hides.
+    """
 
     text: TextSettings
     min_count: int
     ngrams: bool
     count: Callable[[Key], int] | None
+    tokenizer: Callable[[str], Iterable[str]] | None = None
+    excluded: Callable[[], frozenset[Key]] = frozenset
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        # Pickled vectors leave the tally behind, since it says much about the text.
+        # Pickled vectors leave behind the tally, which says much about the text, and the hidden words.
         return Origin, (self.text, self.min_count, self.ngrams, None)
 
 
@@ -114,7 +122,12 @@ class Absence:
             return f"{word!r} is not in the vocabulary."
         shown = f'"{word}"' if isinstance(word, str) else word
         normal = origin.text.normalize(word) if origin and isinstance(word, str) else word
-        if origin and origin.count and (count := origin.count(word) or origin.count(normal)):
+        if origin and not origin.excluded().isdisjoint((word, normal)):
+            return f"{shown} is left out by --exclude."
+        count = origin.count(word) or origin.count(normal) if origin and origin.count else 0
+        if origin and count >= origin.min_count:
+            reason = f"{shown} is not among the most frequent words that are kept. Raise --max-words to include it."
+        elif origin and count:
             times = "1 time" if count == 1 else f"{count} times"
             reason = f"{shown} occurs {times}, below min_count={origin.min_count}. Lower --min-count to include it."
         elif origin and origin.count:

@@ -10,10 +10,10 @@ from nearsay.base.arrays import Array
 from nearsay.base.errors import check_choice, check_range
 from nearsay.base.workspace import Workspace
 from nearsay.methods.contexts import CONTEXTS
-from nearsay.methods.method import Method
+from nearsay.methods.method import Method, read_out_setting
 from nearsay.methods.planes import Plane, window_weights
 from nearsay.methods.spectral.counts import counter, unpack_plane
-from nearsay.methods.spectral.read_out import read_out
+from nearsay.methods.spectral.read_out import READ_OUT_VERSION, read_out
 from nearsay.tally.occurrences import Accumulate, Occurrences
 from nearsay.tally.part import Part
 from nearsay.tally.rows import Layout
@@ -26,23 +26,25 @@ class Spectral(Method):
     Attributes:
         window: How many words on each side, inside the paragraph, are near a word.
         weights: How a word's weight falls with distance: ``constant``, ``linear``, ``root`` or ``harmonic``.
-        ngrams: Whether spelling counts. By default it does for text, and not for ready-made tokens.
+        ngrams: Whether spelling counts. By default it does for text, and not for baskets or observations.
     """
 
     name = "spectral"
-    read_out_settings = ("dim", "seed", "ngrams")
+    read_out_version = READ_OUT_VERSION
     exact_contexts = True
     contexts_allowed = CONTEXTS
 
-    dim: int = 300
+    dim: int = read_out_setting(300)
+    seed: int = read_out_setting(0)
     window: int = 20
     weights: str = "root"
-    ngrams: bool | None = None
+    ngrams: bool | None = read_out_setting(None)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_range("dim", self.dim, 1, 4096)
         check_choice("ngrams", self.ngrams, (True, False, None))
+        object.__setattr__(self, "ngrams", self.kind.is_text if self.ngrams is None else bool(self.ngrams))
         window_weights(self.weights, self.window)
 
     @cached_property

@@ -5,20 +5,22 @@ import os
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import command, documents, python, write
 
 import nearsay
-from nearsay.model.snapshot import canonical_json, digest
+from nearsay.store.manifest import canonical_json, digest
 
 MORE = documents(100, seed=9)
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals and resource limits")
 
 # Forks a writer for each call that a save makes to the file system, and signals it at that call.
 SIGNAL_AT_EACH_STEP = """
-import itertools, os, shutil, sys, nearsay
+import itertools, os, shutil, signal, sys, nearsay
+signal.signal(signal.SIGINT, signal.default_int_handler)
 saved, more, folder, number, is_new = sys.argv[1:]
 model = nearsay.load(saved, threads=1)
 model.update(more)
@@ -33,7 +35,8 @@ for step in itertools.count():
         sys.addaudithook(lambda event, _: is_due(event) and os.kill(os.getpid(), int(number)))
         try:
             model.save(target)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as error:
+            open(f"{folder}/{step}.said", "w").write(" ".join(getattr(error, "__notes__", ())))
             os._exit(1)
         os._exit(0)
     if not os.waitpid(child, 0)[1]:
@@ -55,8 +58,10 @@ def test_a_signal_at_any_step_leaves_the_old_model_or_the_new(saved, tmp_path, t
     )
     assert run.returncode == 0, run.stderr
     new, outcomes = nearsay.train(texts + MORE, dim=32), []
-    for folder in (tmp_path / "runs").iterdir():
+    for folder in filter(Path.is_dir, list((tmp_path / "runs").iterdir())):
         outcomes.append(nearsay.load(folder / "m").fingerprint if (folder / "m").exists() else None)
+        if (said := folder.with_suffix(".said")).exists():
+            assert ("already saved" in said.read_text()) == (outcomes[-1] == new.fingerprint)
         new.save(folder / "m")  # The next write clears away whatever was left.
         assert [path.name for path in folder.iterdir()] == ["m"]
         assert len(list((folder / "m").glob("data-*"))) == 1
@@ -135,7 +140,7 @@ def rewrite_manifest(path, **changes):
 
 
 def test_a_newer_format_is_refused(saved):
-    rewrite_manifest(saved, version=2)
+    rewrite_manifest(saved, version=3)
     with pytest.raises(nearsay.StoreError, match="Upgrade nearsay"):
         nearsay.load(saved)
 

@@ -1,0 +1,41 @@
+"""Which of a tally's words get a vector."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+from nearsay.base.errors import check_range
+from nearsay.base.keys import Key
+from nearsay.text.settings import TextSettings, word_list
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Read-out settings that every method has.
+
+    Attributes:
+        min_count: A word must occur this often.
+        max_words: Only so many of the most frequent are kept.
+        exclude: Words that get no vector and appear in no result, nor do the phrases that hold them.
+    """
+
+    min_count: int = 5
+    max_words: int | None = None
+    exclude: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_range("min_count", self.min_count, 1, 2**62)
+        if self.max_words is not None:
+            check_range("max_words", self.max_words, 1, 2**62)
+        object.__setattr__(self, "exclude", word_list("exclude", self.exclude))
+
+    def excluded(self, text: TextSettings) -> frozenset[Key]:
+        """The keys that ``exclude`` stands for in a model that reads text in this way."""
+        words = {*self.exclude, *map(text.normalize, self.exclude)}
+        joined = set()
+        for phrase in map(text.normalize, text.phrases if words else ()):
+            parts = phrase.split("_")
+            runs = ("_".join(parts[start:stop]) for start, stop in combinations(range(len(parts) + 1), 2))
+            if not words.isdisjoint(runs):
+                joined.add(phrase)
+        items = {int(word) for word in words if word.removeprefix("-").isdecimal() and word == str(int(word))}
+        return frozenset(words | joined | items) - {""}
