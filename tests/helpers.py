@@ -64,6 +64,12 @@ def write(path, texts):
     return path
 
 
+def same(a, b):
+    assert a.fingerprint == b.fingerprint
+    assert a.vectors.index_to_key == b.vectors.index_to_key
+    np.testing.assert_array_equal(a.vectors.vectors, b.vectors.vectors)
+
+
 def sums(model, words):
     """The integer rows of some words, for a method of fixed width."""
     part, layout = model.part, model.settings.method.layout

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from helpers import METHODS, TOPIC_OF, WORDS, documents, paragraphs
+from helpers import METHODS, TOPIC_OF, WORDS, documents, paragraphs, same
 
 import nearsay
 from nearsay.corpus import pieces, source
@@ -19,12 +19,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*repeat .* already in the model
 @pytest.fixture(params=METHODS)
 def settings(request):
     return METHODS[request.param] | {"min_count": 2}
-
-
-def same(a, b):
-    assert a.fingerprint == b.fingerprint
-    assert a.vectors.index_to_key == b.vectors.index_to_key
-    np.testing.assert_array_equal(a.vectors.vectors, b.vectors.vectors)
 
 
 def test_neighbours_share_a_topic(settings):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nearsay
 
-FOLDER = Path(__file__).with_name("released")
+FOLDER = Path(__file__).parent / "store" / "released"
 
 _LINES = [
     "The king’s mice were running in New York, and the queen drank tea.",
