@@ -13,8 +13,9 @@ from pathlib import Path
 from measure import HANDICAPS, hardware, measure
 
 import nearsay
+from nearsay.base.workspace import Workspace
+from nearsay.text.bags import token_lists
 from nearsay.text.settings import TextSettings
-from nearsay.text.stream import token_lists
 
 HERE = Path(__file__).parent
 NEARSAY = shutil.which("nearsay", path=Path(sys.executable).parent)
@@ -74,7 +75,11 @@ class Bench:
         def lines():
             with self.corpus(name).open() as file:
                 while some := file.readlines(1 << 24):
-                    yield "".join(" ".join(line) + "\n" for line in token_lists(some, TextSettings()) if line)
+                    yield "".join(
+                        " ".join(line) + "\n"
+                        for line in token_lists(some, TextSettings(), Workspace())
+                        if line
+                    )
 
         return self.made(f"{Path(name).stem}.tok", lines)
 

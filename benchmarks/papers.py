@@ -7,8 +7,9 @@ from common import Bench, header, row, seconds
 from gensim.models import Word2Vec
 
 import nearsay
+from nearsay.base.workspace import Workspace
+from nearsay.text.bags import token_lists
 from nearsay.text.settings import TextSettings
-from nearsay.text.stream import token_lists
 
 
 def analogies(bench, vectors):
@@ -95,7 +96,9 @@ def plain_beagle(sentences, dim):
 
 def beagle(bench):
     """BEAGLE on one thread and 100 KB, against a straightforward NumPy FFT version."""
-    sentences = token_lists(bench.corpus("small").read_text().replace("\n", ". ").split(". "), TextSettings())
+    sentences = token_lists(
+        bench.corpus("small").read_text().replace("\n", ". ").split(". "), TextSettings(), Workspace()
+    )
     ours = seconds(lambda: len(nearsay.train(sentences, "beagle", threads=1).vectors), 3)
     plain = seconds(lambda: plain_beagle(sentences, 512))
     header("nearsay s", "NumPy s", "speed-up")

@@ -17,8 +17,9 @@ from nearsay.methods.spectral import product
 from nearsay.methods.spectral.roots import Roots
 from nearsay.store.snapshot import Snapshot
 from nearsay.tally.occurrences import Occurrences
+from nearsay.text.batch import whole
 from nearsay.text.settings import TextSettings
-from nearsay.text.stream import token_stream, whole
+from nearsay.text.stream import token_stream
 
 
 def threads(bench):
@@ -94,7 +95,7 @@ def kernels(bench):
     """The hottest kernels on one thread, on wiki-1, and the same with their data in the nearest cache."""
     work, text = Workspace(1), TextSettings()
     blocks = Corpus.of(bench.corpus("wiki-1"), Reading()).blocks()
-    found = Occurrences.of(whole(token_stream(blocks, text, work, check=False), text), work)
+    found = Occurrences.of(whole(token_stream(blocks, text, work, check=False), text, work), work)
     few_words = Occurrences(**vars(found) | {"tokens": found.tokens & np.uint32(0xC000001F)})
     header("kernel", "ns for each", "with 32 distinct words", "share of that limit")
     for name in ("spectral", "dvrs"):

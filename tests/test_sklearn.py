@@ -73,7 +73,7 @@ def test_mistakes(texts):
         BagOfConcepts().transform(texts)
     for bad, message in (
         ("one text", "iterable of texts"),
-        ([*texts, None], "Text 601"),
+        ([*texts, b"bytes"], "Text 601"),
         (["a", "b"], "min_df"),
     ):
         with pytest.raises(ValueError, match=message):

@@ -17,7 +17,7 @@ from nearsay.base.workspace import Workspace
 from nearsay.methods.random import index_vectors
 from nearsay.methods.ri import RandomIndexing
 from nearsay.text.bags import bags
-from nearsay.text.settings import TextSettings
+from nearsay.text.settings import DEFAULT_TOKENIZER, TextSettings
 from nearsay.text.vocabulary import Vocabulary
 
 _STEPS = 1024  # A document's weights are rounded to this many steps, so that sums are exact.
@@ -49,7 +49,7 @@ class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         nonzeros: int = 8,
         min_df: int = 2,
         lowercase: bool = True,
-        tokenizer: str = "words",
+        tokenizer: str = DEFAULT_TOKENIZER,
         lemmatize: str | None = None,
         random_state: int = 0,
     ) -> None:
@@ -71,7 +71,8 @@ class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         """Sublinear term frequencies."""
         if isinstance(X, str | bytes) or hasattr(X, "columns"):
             raise InputError(f"Expected an iterable of texts, such as one column, not a {type(X).__name__}.")
-        words, counts = bags(X, TextSettings(self.tokenizer, self.lowercase, self.lemmatize), check=check)
+        settings = TextSettings(self.tokenizer, self.lowercase, self.lemmatize)
+        words, counts = bags(X, settings, Workspace(), check=check)
         counts.data = 1 + np.log(counts.data)
         return words, counts
 

@@ -5,18 +5,23 @@ import unicodedata
 import pytest
 
 import nearsay
+from nearsay.base.workspace import Workspace
 from nearsay.corpus.block import Block
-from nearsay.text.settings import TextSettings, fold_character
-from nearsay.text.stream import token_lists, whole
-from nearsay.text.tokens import tokenize
+from nearsay.text.bags import token_lists
+from nearsay.text.batch import whole
+from nearsay.text.characters import fold_character
+from nearsay.text.settings import TextSettings
+from nearsay.text.stream import tokenize
+
+WORDS = TextSettings("words")
 
 
 def words(text, **settings):
-    return token_lists([text], TextSettings(**settings))[0]
+    return token_lists([text], TextSettings(**{"tokenizer": "words"} | settings), Workspace())[0]
 
 
 def marked(text, shape="file"):
-    batch = whole([tokenize(Block(text.encode(), shape, ((0, "test"),)), TextSettings())], TextSettings())
+    batch = whole([tokenize(Block(text.encode(), shape, ((0, "test"),)), WORDS)], WORDS, Workspace())
     names = batch.words.to_list()
     return " ".join(
         names[word] + ["", "|", "¶", "§"][end] for word, end in zip(batch.ids, batch.breaks, strict=True)
@@ -59,7 +64,7 @@ def test_the_kernel_equals_a_regular_expression():
 
     rng, alphabet = random.Random(0), "aAsSZ9'’_ .\n-é\u0301ßİΣ我ｶﾞ½ﷺ\u200d\u00ad😀한ᄒ\u1161\0"
     samples = ["".join(rng.choices(alphabet, k=rng.randrange(30))) for _ in range(3000)]
-    assert token_lists(samples, TextSettings()) == [plain(sample) for sample in samples]
+    assert token_lists(samples, WORDS, Workspace()) == [plain(sample) for sample in samples]
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC", "NFKD"])
@@ -96,11 +101,11 @@ def test_a_token_past_the_limit_is_refused():
 
 def test_text_without_spaces_is_refused_until_told_how():
     text = ["今天天气很好我们去公园散步。明天可能会下雨所以要带伞。"] * 9
-    with pytest.raises(nearsay.InputError, match="--tokenizer characters"):
-        nearsay.train(text)
+    with pytest.raises(nearsay.InputError, match="--tokenizer terms"):
+        nearsay.train(text, tokenizer="words")
     assert "雨" in nearsay.train(text, tokenizer="characters").vectors
     assert "今天" in nearsay.train(text, tokenizer=lambda line: re.findall("..", line)).vectors
-    assert "公园" in nearsay.train(["今天 天气 很 好 我们 去 公园 散步"] * 9).vectors
+    assert "公园" in nearsay.train(["今天 天气 很 好 我们 去 公园 散步"] * 9, tokenizer="words").vectors
 
 
 def test_a_custom_tokenizer_must_come_back(tmp_path):

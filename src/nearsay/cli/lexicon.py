@@ -4,6 +4,7 @@ import nearsay
 from nearsay.base.output import SCORED_PAIRS, check_output, replacing, write_table
 from nearsay.cli import options
 from nearsay.cli.display import print_json, print_table, say
+from nearsay.text.settings import DEFAULT_TOKENIZER, TOKENIZERS
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
         help="translate words that occur this often (default: 5)",
     )
     add("--encoding", default=SUPPRESS, metavar="NAME", help="default: utf-8")
-    add("--tokenizer", choices=("words", "spaces", "characters"), default=SUPPRESS, help="default: words")
+    add("--tokenizer", choices=TOKENIZERS, default=SUPPRESS, help=f"default: {DEFAULT_TOKENIZER}")
     options.add_top(parser, 3)
     options.add_force(parser)
     options.add_json(parser)

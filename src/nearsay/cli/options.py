@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from nearsay.base.keys import Key
 from nearsay.corpus.options import COMPRESSIONS, FORMATS, Reading
+from nearsay.text.settings import TOKENIZERS
 
 if TYPE_CHECKING:
     from nearsay.vectors.keyed import Vectors
@@ -46,8 +47,9 @@ def add_text(parser: ArgumentParser) -> Any:
     group = parser.add_argument_group("finding words", argument_default=SUPPRESS)
     group.add_argument(
         "--tokenizer",
-        choices=("words", "spaces", "characters"),
-        help="Unicode words (default); ready-made tokens between spaces; or single characters for Chinese and the like",
+        choices=TOKENIZERS,
+        help="terms (default): words of any script, and terms such as C++; words: runs of letters; "
+        "spaces: ready-made tokens between spaces; characters: single ones for Chinese and the like",
     )
     group.add_argument("--lowercase", action=BooleanOptionalAction, help="default: on")
     group.add_argument(

@@ -1,14 +1,26 @@
-"""Where running text may be cut, so that its pieces give the same tokens as the whole."""
+"""Where running text may be cut into blocks, so that no tokeniser can tell.
+
+The tokeniser carries an unfinished blank line from one block to the next, and no token, link or
+entity holds white space. So any place after a line feed, a space or a tab will do.
+"""
 
 import re
 
-# Text is cut where the tokeniser remembers nothing: after white space, and at a line end if it can be.
-_CUTS = [
-    re.compile(f".*{cut}", re.S)
-    for cut in (r"[\r\n](?=\S)", r"[ \t](?=\S)", r"[\s,;:!?/|()。、，！？-](?=[^\W_])")
-]
+# Before an ASCII letter or digit, or a Cyrillic, Han or Hangul letter, which ends what came before.
+_LETTER = rb"(?=[0-9A-Za-z\xd0\xd1\xe5-\xe9\xeb\xec])"
+_IN_NO_LINK = r"[|<>\r]|。|、".encode()
+_IN_NO_TOKEN = "[,;!?()]|，|！|？".encode()
+_SAFE = re.compile(b".*(?:%b)%b" % (_IN_NO_LINK, _LETTER), re.DOTALL)
+_SAFE_WITHOUT_MARKUP = re.compile(b".*(?:%b|%b)%b" % (_IN_NO_LINK, _IN_NO_TOKEN, _LETTER), re.DOTALL)
+_MARKUP = re.compile(rb"[/&\x1b]|www\.", re.IGNORECASE)
 
 
-def last_cut(text: str) -> int:
-    """The last of the best places to cut a text whose rest is yet to come, or 0 if there is none."""
-    return next((match.end() for pattern in _CUTS if (match := pattern.match(text))), 0)
+def last_cut(data: bytes) -> int:
+    """The last place at which some UTF-8 may be cut, at a line's end if it can be, or zero if none.
+
+    ``data`` starts at the start of its text, or at an earlier cut.
+    """
+    if end := data.rfind(b"\n") + 1 or max(data.rfind(b" "), data.rfind(b"\t")) + 1:
+        return end
+    match = (_SAFE if _MARKUP.search(data) else _SAFE_WITHOUT_MARKUP).match(data)
+    return match.end() if match else 0

@@ -32,7 +32,7 @@ def running_text(chunks: Iterable[str], shape: Shape) -> Iterator[Piece]:
         held += chunk
         if len(held) < _STEP:
             continue
-        cut = last_cut(held)
+        cut = len(held.encode()[: last_cut(held.encode())].decode())
         if cut or len(held) > 64 * MAX_TOKEN_BYTES:
             end = cut or len(held)
             yield Piece(held[:end].encode(), shape)
@@ -79,7 +79,7 @@ def documents(items: Iterable[Any], name: str, wrapped: bool | None) -> Iterator
                     short, size = [], 0
             elif isinstance(item, str):
                 yield from running_text((item[at : at + _STEP] for at in range(0, len(item), _STEP)), shape)
-            elif tokens := _tokens(item):
+            elif tokens := token_list(item):
                 yield Piece(join_tokens(tokens) + END_DOCUMENT, "tokens")
         except (InputError, UnicodeError) as error:
             raise InputError(f"Document {number} of {name} cannot be read. {error}") from None
@@ -91,7 +91,7 @@ def baskets(items: Iterable[Any], name: str) -> Iterator[Piece]:
     """Unordered baskets: each a collection of items, or a string of them between spaces."""
     for number, item in enumerate(items, 1):
         try:
-            tokens = item.split() if isinstance(item, str) else _tokens(item, ordered=False)
+            tokens = item.split() if isinstance(item, str) else token_list(item, ordered=False)
             if len(tokens) > MAX_BASKET:
                 raise InputError(
                     f"It holds {len(tokens):,} items, and the limit is {MAX_BASKET:,}. Split it."
@@ -105,7 +105,7 @@ def observations(items: Iterable[Any], name: str) -> Iterator[Piece]:
     """Tuples of (item, context) or (item, context, count)."""
     for number, item in enumerate(items, 1):
         try:
-            fields = [] if isinstance(item, str) else _tokens(item)
+            fields = [] if isinstance(item, str) else token_list(item)
             if len(fields) not in (2, 3) or "" in fields:
                 raise InputError(f"It must be (item, context) or (item, context, count), not {item!r:.60}.")
             count = float(fields[2]) if len(fields) == 3 else 1.0
@@ -119,7 +119,7 @@ def observations(items: Iterable[Any], name: str) -> Iterator[Piece]:
             raise InputError(f"Observation {number} of {name} cannot be read. {error}") from None
 
 
-def _tokens(item: Any, ordered: bool = True) -> list[Any]:
+def token_list(item: Any, ordered: bool = True) -> list[Any]:
     if isinstance(item, list):
         return item
     if item is None or (isinstance(item, float) and item != item) or type(item).__name__ == "NAType":

@@ -17,9 +17,10 @@ from nearsay.base.arrays import Array
 from nearsay.base.errors import InputError, check_choice, check_range
 from nearsay.base.jit import kernel
 from nearsay.base.output import PathLike
+from nearsay.base.workspace import Workspace
 from nearsay.corpus.records import read_lines
 from nearsay.text.bags import bags
-from nearsay.text.settings import TextSettings
+from nearsay.text.settings import DEFAULT_TOKENIZER, TOKENIZERS, TextSettings
 from nearsay.vectors.ranking import best
 
 MAX_LINE_WORDS = 2000
@@ -59,7 +60,7 @@ def _read(text: PathLike | Iterable[str], side: str, encoding: str) -> tuple[str
 
 def _presence(name: str, lines: list[str], settings: TextSettings) -> tuple[list[str], Array, Any]:
     """The words, their counts, and a matrix that says which line holds which."""
-    words, matrix = bags(lines, settings, name, check=True)
+    words, matrix = bags(lines, settings, Workspace(), name=name, check=True)
     sizes = np.diff(matrix.indptr)
     if sizes.max(initial=0) > MAX_LINE_WORDS:
         raise InputError(
@@ -76,7 +77,7 @@ def lexicon(
     *,
     topn: int = 3,
     min_count: int = 5,
-    tokenizer: str = "words",
+    tokenizer: str = DEFAULT_TOKENIZER,
     encoding: str = "utf-8",
 ) -> dict[str, list[tuple[str, float]]]:
     """For each source word, most frequent first, its best translations with scores from 0 to 1.
@@ -85,7 +86,7 @@ def lexicon(
     """
     check_range("topn", topn, 1, 2**31)
     check_range("min_count", min_count, 1, 2**62)
-    check_choice("tokenizer", tokenizer, ("words", "spaces", "characters"))
+    check_choice("tokenizer", tokenizer, TOKENIZERS)
     texts = _read(source, "source", encoding), _read(target, "target", encoding)
     (source_name, source_lines), (target_name, target_lines) = texts
     if len(source_lines) != len(target_lines):

@@ -11,9 +11,10 @@ from nearsay.base.progress import Progress, silent
 from nearsay.base.workspace import Workspace
 from nearsay.corpus.options import Reading
 from nearsay.corpus.source import Corpus, Source
-from nearsay.text.settings import TextSettings
+from nearsay.text.batch import whole
+from nearsay.text.settings import DEFAULT_TOKENIZER, TextSettings
 from nearsay.text.stopwords import ENGLISH
-from nearsay.text.stream import token_stream, whole
+from nearsay.text.stream import token_stream
 
 _LONGEST = 4
 
@@ -30,7 +31,7 @@ def find_phrases(
     *,
     min_count: int = 10,
     threshold: float = 0.5,
-    tokenizer: str = "words",
+    tokenizer: str = DEFAULT_TOKENIZER,
     lowercase: bool = True,
     lemmatize: str | None = None,
     progress: Progress = silent,
@@ -45,7 +46,8 @@ def find_phrases(
     check_range("min_count", min_count, 1, 2**62)
     check_range("threshold", threshold, -1, 1, whole=False)
     settings, corpus = TextSettings(tokenizer, lowercase, lemmatize), Corpus.of(source, Reading(**reading))
-    batch = whole(token_stream(corpus.blocks(progress), settings, Workspace(), check=True), settings)
+    work = Workspace()
+    batch = whole(token_stream(corpus.blocks(progress), settings, work, check=True), settings, work)
     words, ids, stop_words = (
         list(map(str, keys_of(batch.words.to_bytes().tobytes()))),
         batch.ids,

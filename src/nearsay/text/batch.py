@@ -1,17 +1,18 @@
 """Join tokenised blocks into batches: whole units of text under one vocabulary."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
 
-from nearsay.base.arrays import Array
+from nearsay.base.arrays import Array, offsets_of, spans
 from nearsay.base.jit import kernel
+from nearsay.base.simd import load, lowest_bit, top_bits
 from nearsay.base.workspace import Workspace
 from nearsay.text.settings import TextSettings
-from nearsay.text.tokens import DOCUMENT, PARAGRAPH, Tokens
+from nearsay.text.tokens import DOCUMENT, LEVEL, PARAGRAPH, Tokens
 from nearsay.text.vocabulary import Interner, Vocabulary
 
 # Longer paragraphs and documents are cut into blocks of this many tokens, so that a text with no
@@ -19,6 +20,8 @@ from nearsay.text.vocabulary import Interner, Vocabulary
 MAX_PARAGRAPH = 256
 MAX_DOCUMENT = 1 << 16
 _MAX_BATCH = 1 << 29  # A word's id has 30 bits, and a token's place 31.
+_MAX_SHARDS = 16  # Each costs a call from Python for each block, and that is serial.
+_BLOCKS_A_THREAD = 2
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,16 @@ class Batch:
 @kernel
 def _cut(breaks: Array, level: int, limit: int, run: int) -> int:
     """End a unit after each ``limit`` tokens. ``run`` tokens of the first came before."""
-    for i in range(len(breaks)):
-        run = 0 if breaks[i] >= level else run + 1
+    at = 0
+    while at < len(breaks):
+        if at + 64 <= len(breaks) and run + 64 < limit:
+            ends = top_bits((load(breaks, at, 64) & LEVEL) + (0x80 - level))
+            at, run = (at + lowest_bit(ends) + 1, 0) if ends else (at + 64, run + 64)
+            continue
+        run = 0 if breaks[at] & LEVEL >= level else run + 1
         if run == limit:
-            breaks[i], run = level, 0
+            breaks[at], run = level, 0
+        at += 1
     return run
 
 
@@ -54,56 +63,108 @@ def _renumber(ids: Array, new_ids: Array, out: Array) -> None:
         out[i] = new_ids[uint64(ids[i])]
 
 
-class _Piece(NamedTuple):
-    """A block's tokens, with the collector's id for each of the block's ``words``."""
+@kernel
+def _choose(hashes: Array, unfinished: Array, shard: int, shards: int, chosen: Array) -> int:
+    """List the words that belong to ``shard``. The unfinished belong to one past the last."""
+    count = 0
+    for word in range(len(hashes)):
+        # The top of the hash picks the shard, since the bottom picks the slot in it.
+        owner = (hashes[word] >> uint64(32)) * uint64(shards) >> uint64(32)
+        chosen[uint64(count)] = word
+        count += (uint64(shards) if unfinished[word] else owner) == uint64(shard)
+    return count
 
+
+class _Waiting(NamedTuple):
+    """A block whose tokens go to ``start`` in the batch. ``codes`` will have one for each of its words."""
+
+    tokens: Tokens
     start: int
-    words: Array
-    ids: Array
-    breaks: Array
-    raw: bool
-    weights: Array | None
+    codes: Array
 
 
 class Collector:
-    """Gathers tokens, and finishes each distinct raw word once."""
+    """Gathers blocks under one vocabulary, a few at a time, on all threads.
 
-    def __init__(self, settings: TextSettings, work: Workspace) -> None:
-        self.settings, self.work = settings, work
-        self.interners = {True: Interner(), False: Interner()}
-        self.pieces: list[_Piece] = []
+    Words are dealt to ``shards`` by their hashes, so that each shard grows on one thread with no lock.
+    One more shard has the words that Python must finish, which it does once for each. Until ``finish``
+    a token is a code: its word's id in the shard, times the count of all shards, plus the shard.
+    """
+
+    def __init__(self, settings: TextSettings, work: Workspace, shards: int = 1, room: int = 0) -> None:
+        """``room`` is the most tokens expected. Memory that they leave untouched costs nothing."""
+        self.settings, self.work, self.room = settings, work, room
+        self.shards = [Interner() for _ in range(shards + 1)]
+        self.waiting: list[_Waiting] = []
+        self.weights = [np.zeros(0, np.int64)]
+        self.ids, self.breaks = np.empty(0, np.int32), np.empty(0, np.uint8)
         self.count = 0
 
-    def add(self, tokens: Tokens, span: slice = slice(None)) -> None:
-        words, ids = self.interners[tokens.raw].add(tokens.words), tokens.ids[span]
-        self.pieces.append(_Piece(self.count, words, ids, tokens.breaks[span], tokens.raw, tokens.weights))
-        self.count += len(ids)
+    def add(self, tokens: Tokens) -> None:
+        if len(self.waiting) >= _BLOCKS_A_THREAD * self.work.threads:
+            self.settle(self.room)
+        self.waiting.append(_Waiting(tokens, self.count, np.empty(len(tokens.words), np.int32)))
+        self.count += len(tokens.ids)
+        if tokens.weights is not None:
+            self.weights.append(tokens.weights)
 
     @property
     def distinct(self) -> int:
-        return sum(each.size for each in self.interners.values())
+        """The count of words, at most. It is exact after ``settle``."""
+        return sum(shard.size for shard in self.shards) + sum(len(block.codes) for block in self.waiting)
+
+    def _intern(self, shard: int, words: Vocabulary, unfinished: Array, codes: Array) -> None:
+        chosen = np.empty(len(words), np.int64)
+        chosen = chosen[: _choose(words.hashes, unfinished, shard, len(self.shards) - 1, chosen)]
+        codes[chosen] = self.shards[shard].add(words, chosen) * len(self.shards) + shard
+
+    def settle(self, room: int = 0) -> None:
+        """Intern the words of the blocks that wait, and write their tokens."""
+        waiting, self.waiting = self.waiting, []
+        if self.count > len(self.ids):
+            used, size = waiting[0].start, max(self.count, room, 4 * len(self.ids))
+            ids, breaks = np.empty(size, np.int32), np.empty(size, np.uint8)
+            ids[:used], breaks[:used] = self.ids[:used], self.breaks[:used]
+            self.ids, self.breaks = ids, breaks
+
+        def intern(shard: int) -> None:
+            for block in waiting:
+                self._intern(shard, block.tokens.words, block.tokens.unfinished, block.codes)
+
+        def write(block: _Waiting) -> None:
+            _renumber(block.tokens.ids, block.codes, self.ids[block.start :])
+            self.breaks[block.start :][: len(block.tokens.ids)] = block.tokens.breaks
+
+        shards = range(len(self.shards))
+        if len(waiting) > 1:
+            self.work.run(intern, shards)
+        else:  # Threads would cost a short text more than the work does.
+            list(map(intern, shards))
+        self.work.run(write, waiting)
 
     def finish(self) -> Batch:
-        final, raw = self.interners[False], self.interners[True].words
-        changes = np.ones(len(raw), bool)
-        if self.settings.lemmatize is None:  # ASCII words are finished already.
-            changes[:] = False
-            changes[np.searchsorted(raw.offsets, np.flatnonzero(raw.to_bytes() >= 0x80), "right") - 1] = True
-        finished = np.empty(len(raw), np.int32)
-        finished[~changes] = final.add(raw.take(np.flatnonzero(~changes)))
-        if words := raw.take(np.flatnonzero(changes)).to_list():
-            finished[changes] = final.add(Vocabulary.of(self.settings.finish(words)))
-        ids, breaks = np.empty(self.count, np.int32), np.empty(self.count, np.uint8)
-
-        def place(piece: _Piece) -> None:
-            _renumber(piece.ids, finished[piece.words] if piece.raw else piece.words, ids[piece.start :])
-            breaks[piece.start :][: len(piece.breaks)] = piece.breaks
-
-        pieces, self.pieces = self.pieces, []
-        self.work.run(place, pieces)
+        self.settle()
+        *shards, rest = self.shards
+        finished = Vocabulary.of(self.settings.finish(rest.words.to_list()))
+        codes, none = np.empty(len(finished), np.int32), np.zeros(len(finished), np.bool_)
+        for number in range(len(shards)):
+            self._intern(number, finished, none, codes)
+        firsts = offsets_of(np.array([shard.size for shard in shards])).astype(np.int32)
+        by_code = np.arange(max(shard.size for shard in self.shards), dtype=np.int32)[:, None] + firsts
+        by_code[: len(codes), -1] = by_code.ravel()[codes]
+        ids, breaks = self.ids[: self.count], self.breaks[: self.count]
+        self.work.run(lambda span: _renumber(ids[span], by_code.ravel(), ids[span]), spans(len(ids), 1 << 21))
         breaks[-1:] = DOCUMENT
-        weights = (piece.weights for piece in pieces if piece.weights is not None)
-        return Batch(final.words, ids, breaks, np.concatenate([np.zeros(0, np.int64), *weights]))
+        words = Vocabulary.joined([shard.words for shard in shards])
+        return Batch(words, ids, breaks, np.concatenate(self.weights))
+
+
+def whole(stream: Iterable[Tokens], settings: TextSettings, work: Workspace) -> Batch:
+    """All the tokens as one batch, with no paragraph cut. Its words' order depends on the text alone."""
+    collector = Collector(settings, work)
+    for tokens in stream:
+        collector.add(tokens)
+    return collector.finish()
 
 
 def batches(
@@ -111,23 +172,44 @@ def batches(
 ) -> Iterator[Batch]:
     """Batches that each end with a whole ``unit``, and take about a third of memory to tally.
 
-    ``costs`` are the bytes needed for each token and for each distinct word.
+    ``costs`` are the bytes needed for each token and for each distinct word. The order of a batch's
+    words varies with the count of threads.
     """
-    collector, run = Collector(settings, work), 0
+    (token_cost, word_cost), budget = costs, work.memory // 3
+
+    def fresh() -> Collector:
+        room = min(budget // token_cost, _MAX_BATCH) + (1 << 21)
+        return Collector(settings, work, min(work.threads, _MAX_SHARDS), room)
+
+    collector, run = fresh(), 0
+
+    def is_full(more: Tokens) -> bool:
+        count, distinct = collector.count + len(more.ids), collector.distinct + len(more.words)
+        return count * token_cost + distinct * word_cost > budget or collector.count > _MAX_BATCH
+
+    def last_batch() -> Batch:
+        nonlocal collector
+        full, collector = collector, fresh()
+        return full.finish()
+
     for tokens in stream:
         run = _cut(tokens.breaks, unit, MAX_PARAGRAPH if unit == PARAGRAPH else MAX_DOCUMENT, run)
-        whole = max(len(tokens.ids) - run, 0)
-        cost = (collector.count + whole) * costs[0] + (collector.distinct + len(tokens.words)) * costs[1]
-        if whole and (cost > work.memory // 3 or collector.count > _MAX_BATCH):
-            collector.add(tokens, slice(whole))
-            yield collector.finish()
-            collector = Collector(settings, work)
+        end = len(tokens.ids) - run
+        if is_full(tokens):
+            collector.settle(collector.room)
+        if end > 0 and is_full(tokens):
+            collector.add(replace(tokens, ids=tokens.ids[:end], breaks=tokens.breaks[:end]))
+            yield last_batch()
             if run:
-                used, ids = np.unique(tokens.ids[whole:], return_inverse=True)
-                collector.add(
-                    Tokens(tokens.words.take(used), ids.astype(np.int32), tokens.breaks[whole:], tokens.raw)
-                )
+                collector.add(_tail(tokens, end))
         else:
             collector.add(tokens)
+        del tokens
     if collector.count:
-        yield collector.finish()
+        yield last_batch()
+
+
+def _tail(tokens: Tokens, start: int) -> Tokens:
+    used, ids = np.unique(tokens.ids[start:], return_inverse=True)
+    words, unfinished = tokens.words.take(used), tokens.unfinished[used]
+    return Tokens(words, ids.astype(np.int32), tokens.breaks[start:], tokens.raw, unfinished)

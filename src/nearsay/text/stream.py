@@ -1,83 +1,78 @@
-"""Tokenise blocks on all threads, for training and for work that needs each text's own tokens."""
+"""Tokenise blocks on all threads."""
 
-import sys
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 import numpy as np
 
-from nearsay.base.arrays import Array
 from nearsay.base.errors import InputError
 from nearsay.base.workspace import Workspace
-from nearsay.corpus.block import BLOCK_BYTES, END_DOCUMENT, Block
-from nearsay.text.batch import Batch, Collector
+from nearsay.corpus.block import MAX_TOKEN_BYTES, Block
+from nearsay.text.characters import alphabet
+from nearsay.text.numbering import finish_plain_words, number
 from nearsay.text.settings import TextSettings
-from nearsay.text.tokens import DOCUMENT, Tokens, refuse_unspaced, tokenize
+from nearsay.text.tokens import BLANK, CONTINUED, FILLED, LEVEL, PUNCTUATED, SENTENCE, Tokens, scan
+from nearsay.text.unspaced import refuse_unspaced, split_unspaced
+
+
+def tokenize(block: Block, settings: TextSettings, punctuation: bool = False) -> Tokens:
+    """The tokens of a block, numbered in a vocabulary of its own. ``punctuation`` marks ``PUNCTUATED``."""
+    raw = block.shape != "tokens" and settings.normalizes
+    spans, edges = scan(block.data, block.shape, settings.tokenizer, settings.lowercase, punctuation)
+    if raw and settings.tokenizer == "terms":
+        spans = split_unspaced(spans, alphabet("terms"))
+    words, ids = number(spans)
+    if np.diff(words.offsets).max(initial=0) > MAX_TOKEN_BYTES + 1:
+        start = int(spans.starts[np.argmax(spans.stops - spans.starts)])
+        sample = spans.data[start : start + 20].tobytes().decode(errors="ignore")
+        raise InputError(
+            f'{block.origin(start)} holds a token longer than the limit of {MAX_TOKEN_BYTES:,} bytes ("{sample}…"). '
+            "Remove it, or for Chinese and the like pass --tokenizer terms."
+        )
+    if raw and settings.lemmatize is None:
+        unfinished = finish_plain_words(words, alphabet(settings.tokenizer), settings.lowercase)
+    else:
+        unfinished = np.full(len(words), raw)
+    return Tokens(words, ids, spans.breaks.copy(), raw, unfinished, block.weights, edges)
 
 
 def token_stream(
-    blocks: Iterable[Block], settings: TextSettings, work: Workspace, check: bool
+    blocks: Iterable[Block], settings: TextSettings, work: Workspace, check: bool, punctuation: bool = False
 ) -> Iterator[Tokens]:
-    """Each block's tokens. With ``check``, text that has no spaces between its words is refused."""
+    """Each block's tokens. With ``check``, ``words`` refuses text that has no spaces between its words.
+
+    With ``punctuation``, a sentence also ends at any punctuation but the hyphen of a compound and the
+    dot of an initial. Without it, listed phrases leave marks that ``join_phrases`` must take away.
+    """
+    marks = punctuation or (settings.tokenizer == "terms" and bool(settings.phrases))
 
     def split(block: Block) -> Tokens:
-        tokens = tokenize(block, settings)
+        tokens = tokenize(block, settings, marks)
         if check and settings.tokenizer == "words":
             refuse_unspaced(block, tokens)
         return tokens
 
-    last = None
-    for tokens in work.map(split, blocks):
-        if last:
-            last.breaks[-1] = max(last.breaks[-1], tokens.lead)
-        if len(tokens.ids):
-            yield from [last] if last else []
-            last = tokens
-    yield from [last] if last else []
+    for tokens in _across_edges(work.map(split, blocks)):
+        if punctuation:
+            np.maximum(
+                tokens.breaks & LEVEL, (tokens.breaks >= PUNCTUATED) * np.uint8(SENTENCE), tokens.breaks
+            )
+        yield tokens
 
 
-def whole(stream: Iterable[Tokens], settings: TextSettings) -> Batch:
-    """All the tokens as one batch, with no paragraph cut."""
-    collector = Collector(settings, Workspace())
+def _across_edges(stream: Iterable[Tokens]) -> Iterator[Tokens]:
+    """The blocks that have tokens, each with what ends after its last, which later blocks may say."""
+    last, line = None, FILLED
     for tokens in stream:
-        collector.add(tokens)
-    return collector.finish()
-
-
-def aligned(
-    texts: Iterable[str],
-    settings: TextSettings,
-    work: Workspace,
-    name: str = "the input",
-    check: bool = False,
-) -> Batch:
-    """A batch with one document for each text, even an empty one: each ends with one extra token."""
-
-    def blocks() -> Iterator[Block]:
-        datas, size = [], 0
-        for number, text in enumerate(texts, 1):
-            if not isinstance(text, str):
-                raise InputError(f"Text {number} of {name} must be a string, not {text!r:.60}.")
-            datas.append(text.encode(errors="replace") + _CLOSING)
-            if (size := size + len(text)) >= BLOCK_BYTES // 4:
-                yield Block(b"".join(datas), "records", ((sys.maxsize, name),))
-                datas, size = [], 0
-        yield Block(b"".join(datas), "records", ((sys.maxsize, name),))
-
-    return whole(token_stream(blocks(), settings, work, check), settings)
-
-
-_CLOSING = b"\n0" + END_DOCUMENT
-
-
-def documents_of(batch: Batch) -> tuple[Array, Array]:
-    """The ids in an ``aligned`` batch without the extra tokens, and where each text starts."""
-    bounds = batch.bounds(DOCUMENT)
-    return batch.ids[batch.breaks < DOCUMENT], bounds - np.arange(len(bounds))
-
-
-def token_lists(texts: Iterable[str], settings: TextSettings) -> list[list[str]]:
-    batch = aligned(texts, settings, Workspace())
-    words, (ids, bounds) = batch.words.to_list(), documents_of(batch)
-    tokens = [words[i] for i in ids.tolist()]
-    return [tokens[start:stop] for start, stop in pairwise(bounds.tolist())]
+        lead, blank_lead, last_line = tokens.edges
+        if last:
+            end = int(last.breaks[-1])
+            level = max(end & LEVEL, lead & LEVEL, blank_lead if line == BLANK else 0)
+            last.breaks[-1] = level | (end | lead) & PUNCTUATED
+        if last_line != CONTINUED:
+            line = last_line
+        if len(tokens.ids):
+            if last:
+                yield last
+            last = tokens
+    if last:
+        yield last

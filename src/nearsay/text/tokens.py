@@ -1,23 +1,27 @@
-"""Split a block into tokens, and mark where sentences, paragraphs and documents end."""
+"""Find a text's tokens, and mark where sentences, paragraphs and documents end."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
 
 from nearsay.base.arrays import SLACK, Array, padded
-from nearsay.base.errors import InputError
 from nearsay.base.jit import inline, kernel
-from nearsay.corpus.block import MAX_TOKEN_BYTES, Block
+from nearsay.base.simd import load, lowest_bit, top_bits
+from nearsay.corpus.block import Shape
 from nearsay.text import characters as kind
-from nearsay.text.characters import decode
-from nearsay.text.settings import TextSettings
-from nearsay.text.vocabulary import Interner, Vocabulary, hash_spans
+from nearsay.text.characters import Alphabet, alphabet, fold, kind_at, lower_ascii
+from nearsay.text.markup import blank_links, decode_entities
+from nearsay.text.terms import emoji_end, ending_end, run_end, term_end
+from nearsay.text.vocabulary import Vocabulary
 
 # What ends after a token. Each level implies the ones below it.
 NOTHING, SENTENCE, PARAGRAPH, DOCUMENT = range(4)
+LEVEL = 3
+PUNCTUATED = 4
+"""Added to the level, on request, if punctuation follows the token. Training never sees it."""
 
 _LINE_AND_BLANK_LINE = {
     "file": (PARAGRAPH, DOCUMENT),
@@ -25,136 +29,207 @@ _LINE_AND_BLANK_LINE = {
     "wrapped": (NOTHING, PARAGRAPH),
     "tokens": (NOTHING, NOTHING),
 }
-_byte_kinds = cache(kind.byte_kinds)
+# What a line holds so far. It is ``CONTINUED`` while only white space has followed the block's start.
+CONTINUED, BLANK, FILLED = range(3)
+
+
+class Edges(NamedTuple):
+    """What a block needs from the one before it, and leaves to the one after."""
+
+    lead: int = NOTHING
+    """What ends before the first token, and so after the last of the block before."""
+    blank_lead: int = NOTHING
+    """What also ends there, if the block before stopped in a ``BLANK`` line."""
+    line: int = FILLED
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """Token ``i`` is ``words[ids[i]]``, and ``breaks[i]`` says what ends after it."""
+    """Token ``i`` is ``words[ids[i]]``, and ``breaks[i]`` says what ends after it. A word may repeat."""
 
     words: Vocabulary
     ids: Array
     breaks: Array
     raw: bool
-    """Whether the words have yet to pass through ``TextSettings.finish``."""
+    """Whether a tokeniser of ours found the words."""
+    unfinished: Array
+    """For each word, whether it has yet to pass through ``TextSettings.finish``."""
     weights: Array | None = None
-    lead: int = NOTHING
-    """What ends before the first token, and so after the last of the block before."""
+    edges: Edges = field(default_factory=Edges)
+
+
+class Spans(NamedTuple):
+    """Token ``i`` is ``data[starts[i]:stops[i]]``."""
+
+    data: Array
+    starts: Array
+    stops: Array
+    breaks: Array
+
+    def texts(self, chosen: Array | slice = slice(None)) -> list[str]:
+        data, bounds = (
+            self.data.data,
+            zip(self.starts[chosen].tolist(), self.stops[chosen].tolist(), strict=True),
+        )
+        return [str(data[start:stop], "utf-8") for start, stop in bounds]
+
+
+class _Rules(NamedTuple):
+    terms: bool
+    by_character: bool
+    possessives: bool
+    separator: int
+    line_end: int
+    blank_line: int
+    punctuated: int
 
 
 @inline
-def _kind_at(data: Array, at: int, byte_kinds: Array, kinds: Array) -> tuple[int, int]:
-    found = byte_kinds[data[uint64(at)]]
-    if found != kind.WIDE:
-        return found, 1
-    code, length = decode(data, at)
-    return kinds[uint64(code)], length
+def _plain_end(data: Array, at: int) -> int:
+    """The end of a run of ASCII letters and digits, or of its first 16."""
+    some = load(data, at, SLACK)
+    small = some | 32
+    is_letter = (small + (0x80 - ord("a"))) & (small + (0xFF - ord("z")))
+    is_digit = (some + (0x80 - ord("0"))) & (some + (0xFF - ord("9")))
+    return at + lowest_bit(~top_bits(is_letter | is_digit))
+
+
+@inline
+def _word_end(data: Array, at: int, alone: bool, by_character: bool, letters: Alphabet) -> int:
+    """Where a token ends that has letters up to ``at``, for all but ``terms``. Saved models depend on this."""
+    last_letter = kind.LETTER if by_character else kind.UNSPACED
+    while True:
+        found, length = kind_at(data, at, letters)
+        if found > kind.JOINER or (found != kind.MARK and alone):
+            return at
+        if found == kind.JOINER:
+            if kind_at(data, at + length, letters)[0] > last_letter:
+                return at
+        elif found == kind.UNSPACED and by_character:
+            return at
+        at += length
+
+
+@inline
+def _token_end(data: Array, at: int, plain: int, rules: _Rules, letters: Alphabet) -> int:
+    """The end of the token that starts at ``at``, or zero if none does. ``plain`` is its ``_plain_end``."""
+    found, length = kind_at(data, at, letters)
+    if not rules.terms:
+        alone = rules.by_character and found == kind.UNSPACED
+        starts = found <= kind.UNSPACED
+        return _word_end(data, max(plain, at + length), alone, rules.by_character, letters) if starts else 0
+    if found == kind.LETTER:
+        return term_end(data, at, plain, letters)
+    if found == kind.UNSPACED:
+        return run_end(data, at, letters)
+    if (found == kind.EMOJI) | (found == kind.FLAG_HALF):
+        return emoji_end(data, at, letters)
+    return ending_end(data, at, letters) if data[uint64(at)] == ord("'") else 0
+
+
+@inline
+def _colour_code_end(data: Array, at: int) -> int:
+    """The end of a terminal's colour code, as logs have, whose parameters start at ``at``."""
+    while ord("0") <= data[at] <= ord(";"):
+        at += 1
+    return at + (ord("a") <= data[at] | 32 <= ord("z"))
+
+
+@inline
+def _joined_breaks(first: int, second: int) -> int:
+    return max(first & LEVEL, second & LEVEL) | ((first | second) & PUNCTUATED)
 
 
 @kernel
-def _split(
-    data: Array, byte_kinds: Array, kinds: Array, by_character: bool, possessives: bool,
-    line_end: int, blank_line: int, starts: Array, stops: Array, breaks: Array,
-) -> int:  # fmt: skip
-    """Fill ``starts``, ``stops`` and ``breaks`` from index 1 on, and return the count of tokens."""
-    last_letter = kind.LETTER if by_character else kind.UNSPACED
+def _split(spans: Spans, rules: _Rules, letters: Alphabet) -> tuple[int, int, int]:
+    """Fill ``spans`` from index 1 on. Returns the count of tokens, and the last two of the ``Edges``."""
+    data, starts, stops, breaks = spans
     size, at, count, breaks[0] = len(data) - SLACK, 0, 0, NOTHING
-    stop_seen = line_is_blank = False
+    stop_seen, line, blank_lead = False, CONTINUED, NOTHING
     while at < size:
-        found, length = _kind_at(data, at, byte_kinds, kinds)
-        start, at = at, at + length
-        if found <= kind.UNSPACED:
-            alone = found > last_letter
-            while True:
-                while not alone and byte_kinds[data[uint64(at)]] == kind.LETTER:
-                    at += 1
-                found, length = _kind_at(data, at, byte_kinds, kinds)
-                if found > kind.JOINER or (found != kind.MARK and alone):
-                    break
-                if found == kind.JOINER:
-                    found = _kind_at(data, at + length, byte_kinds, kinds)[0]
-                    if found > last_letter:
-                        break
-                elif found == kind.UNSPACED and by_character:
-                    break
-                at += length
-            if possessives and at - start > 2 and data[uint64(at - 2)] == 39 and data[uint64(at - 1)] == 115:
-                count += 1
-                starts[count], stops[count], breaks[count] = start, at - 2, NOTHING
-                start = at - 2
-            count += 1
-            starts[uint64(count)], stops[uint64(count)], breaks[uint64(count)] = start, at, NOTHING
-            stop_seen = line_is_blank = False
-            # Two shortcuts: the usual single space, and the dot of an initial, which ends nothing.
-            after = data[uint64(at)]
-            at += after == 32 or (after == 46 and at - start == 1 and data[uint64(start)] > 57)
+        start = at
+        stop = _plain_end(data, at)
+        if stop > start and data[uint64(stop)] == rules.separator:  # Most tokens need no other rule.
+            count, at, stop_seen, line = count + 1, stop + 1, False, FILLED
+            starts[uint64(count)], stops[uint64(count)], breaks[uint64(count)] = start, stop, NOTHING
             continue
-        ends = NOTHING
-        if found == kind.SPACE or found == kind.NEWLINE:
+        stop = _token_end(data, at, stop, rules, letters)
+        if stop:
+            is_possessive = data[uint64(stop - 1)] == ord("s") and data[uint64(max(stop - 2, 0))] == ord("'")
+            if rules.possessives and is_possessive and stop - start > 2:
+                count += 1
+                starts[count], stops[count], breaks[count] = start, stop - 2, NOTHING
+                start = stop - 2
+            count, at, stop_seen, line = count + 1, stop, False, FILLED
+            starts[uint64(count)], stops[uint64(count)], breaks[uint64(count)] = start, stop, NOTHING
+            after = data[uint64(at)]
+            if after == rules.separator:
+                at += 1
+            elif after == ord(","):
+                at += 1 + (data[uint64(at + 1)] == ord(" "))
+                breaks[uint64(count)] = rules.punctuated
+            elif after == ord("."):  # The dot of an initial ends nothing.
+                at += stop - start == 1 and data[uint64(start)] > ord("9")
+            elif after == ord("-"):  # Nor does the hyphen of a compound.
+                at += kind_at(data, at + 1, letters)[0] <= kind.UNSPACED
+            elif rules.terms and letters.byte_kinds[after] == kind.STOP:  # No space would follow it.
+                breaks[count] = SENTENCE * (kind_at(data, start, letters)[0] == kind.UNSPACED)
+            continue
+        found, length = kind_at(data, at, letters)
+        at, ends = at + length, NOTHING
+        if (found == kind.SPACE) | (found == kind.NEWLINE):
             ends = SENTENCE if stop_seen else NOTHING
-            if found == kind.NEWLINE and not (data[start] == 13 and data[at] == 10):
-                ends = max(ends, blank_line if line_is_blank else line_end)
-                line_is_blank = True
+            if found == kind.NEWLINE and not (data[start] == ord("\r") and data[at] == ord("\n")):
+                ends = max(ends, rules.blank_line if line == BLANK else rules.line_end)
+                blank_lead = rules.blank_line if line == CONTINUED else blank_lead
+                line = BLANK
         else:
-            line_is_blank = False
+            line, ends = FILLED, rules.punctuated
             if found == kind.STOP:
                 stop_seen = True
-            elif data[start] == 27 and data[at] == 91:  # A terminal's colour code, as logs have.
-                at += 1
-                while 48 <= data[at] <= 59:
-                    at += 1
-                at += 97 <= data[at] | 32 <= 122
+            elif data[start] == 27 and data[at] == ord("["):
+                at, ends = _colour_code_end(data, at + 1), NOTHING
             elif found == kind.FULL_STOP:
                 ends = SENTENCE
             elif found >= kind.PARAGRAPH_END:
                 ends = PARAGRAPH if found == kind.PARAGRAPH_END else DOCUMENT
-        breaks[count] = max(breaks[count], ends)
-    return count
+        breaks[uint64(count)] = _joined_breaks(breaks[uint64(count)], ends)
+    return count, blank_lead, line
 
 
-def tokenize(block: Block, settings: TextSettings) -> Tokens:
-    """The tokens of a block, numbered in a vocabulary of its own."""
-    tokenizer = "given" if block.shape == "tokens" else settings.tokenizer
-    raw = tokenizer not in ("given", "spaces")
-    data = kind.fold(block.data, settings.lowercase) if raw else padded(block.data)
-    most = len(data) * 2 // 3 + 2
-    starts, stops, breaks = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most, np.uint8)
-    rules = (_byte_kinds(tokenizer), kind.KINDS, tokenizer == "characters", raw)
-    found = slice(1, 1 + _split(data, *rules, *_LINE_AND_BLANK_LINE[block.shape], starts, stops, breaks))
-    starts, stops = starts[found], stops[found]
-    interner = Interner(min(len(starts), 1 << 16))
-    ids = interner.add_spans(data, starts, stops, hash_spans(data, starts, stops))
-    sizes = np.diff(interner.words.offsets) - 1
-    if sizes.max(initial=0) > MAX_TOKEN_BYTES:
-        start = starts[np.argmax(stops - starts)]
-        sample = data[start : start + 20].tobytes().decode(errors="ignore")
-        raise InputError(
-            f'{block.origin(start)} holds a token longer than the limit of {MAX_TOKEN_BYTES:,} bytes ("{sample}…"). '
-            "Remove it, or for text with no spaces pass --tokenizer characters."
-        )
-    return Tokens(interner.words, ids, breaks[found].copy(), raw, block.weights, int(breaks[0]))
+@cache
+def _rules(tokenizer: str, shape: Shape, punctuation: bool) -> _Rules:
+    line_end, blank_line = _LINE_AND_BLANK_LINE[shape]
+    return _Rules(
+        terms=tokenizer == "terms",
+        by_character=tokenizer == "characters",
+        possessives=tokenizer in ("words", "characters"),
+        separator=0 if tokenizer == "given" else ord(" "),
+        line_end=line_end,
+        blank_line=blank_line,
+        punctuated=PUNCTUATED if punctuation else NOTHING,
+    )
 
 
-# Words of segmented text are shorter than this. Katakana and Thai spell sounds, so theirs run longer.
-_CLAUSE = re.compile(f"[\u3040-\u309f\u3400-\u9fff]{{6}}|[{kind.UNSPACED_SCRIPTS}]{{18}}")
-
-
-def refuse_unspaced(block: Block, tokens: Tokens) -> None:
-    """Refuse a file in which a fifth of the tokens are whole clauses, as in Chinese or Japanese."""
-    words = tokens.words
-    if not tokens.raw or not len(words):
-        return
-    leads = words.blob[words.offsets[:-1]]
-    suspects = np.flatnonzero((leads >= 0xE0) & (np.diff(words.offsets) > 18))
-    clauses = [bool(_CLAUSE.search(word)) for word in words.take(suspects).to_list()]
-    if not any(clauses):
-        return
-    is_clause = np.zeros(len(words), bool)
-    is_clause[suspects[clauses]] = True
-    if is_clause[tokens.ids].sum() > max(len(tokens.ids) / 5, 4):
-        [sample] = words.take(suspects[clauses][:1]).to_list()
-        raise InputError(
-            f"{block.origin(block.data.find(sample.encode()))} has no spaces between its words "
-            f'("{sample[:20]}"), so whole clauses would be learned as words. Pass --tokenizer characters, '
-            "or segment it: --tokenizer spaces reads the result, and Python takes tokenizer=function."
-        )
+def scan(
+    text: bytes, shape: Shape, tokenizer: str, lowercase: bool, punctuation: bool = False
+) -> tuple[Spans, Edges]:
+    """Where the tokens are, once the text is folded and its ASCII lowered."""
+    tokenizer = "given" if shape == "tokens" else tokenizer
+    rules, letters = _rules(tokenizer, shape, punctuation), alphabet(tokenizer)
+    if tokenizer in ("given", "spaces"):
+        data = padded(text)
+    elif rules.terms:
+        data = fold(decode_entities(text), tokenizer)
+        blank_links(data, letters)
+    else:
+        data = fold(text, tokenizer)
+        if lowercase:
+            lower_ascii(data)
+    # Pages that no token reaches are never touched.
+    (starts, stops), breaks = np.empty((2, len(data)), np.uint32), np.empty(len(data), np.uint8)
+    count, blank_lead, line = _split(Spans(data, starts, stops, breaks), rules, letters)
+    if rules.terms and lowercase:  # Only now, because the rule for dots looks at capitals.
+        lower_ascii(data)
+    found = slice(1, count + 1)
+    return Spans(data, starts[found], stops[found], breaks[found]), Edges(int(breaks[0]), blank_lead, line)

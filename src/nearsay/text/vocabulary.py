@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numba import int64, uint64
@@ -20,7 +21,7 @@ def mix(value: int) -> int:
 
 
 @inline
-def _piece(data: Array, start: int, stop: int) -> int:
+def first_bytes(data: Array, start: int, stop: int) -> int:
     """Up to eight bytes of ``data[start:stop]``."""
     return peek(data, start) & (~uint64(0) >> uint64(8 * max(8 - (stop - start), 0)))
 
@@ -28,9 +29,9 @@ def _piece(data: Array, start: int, stop: int) -> int:
 @inline
 def hash_bytes(data: Array, start: int, stop: int) -> int:
     """A word's hash, which seeds its random vectors. Saved models depend on this."""
-    value = mix(_piece(data, start, stop) + uint64(stop - start) * uint64(0x9E3779B97F4A7C15))
+    value = mix(first_bytes(data, start, stop) + uint64(stop - start) * uint64(0x9E3779B97F4A7C15))
     for at in range(start + 8, stop, 8):
-        value = mix(value + _piece(data, at, stop))
+        value = mix(value + first_bytes(data, at, stop))
     return value
 
 
@@ -40,49 +41,68 @@ def _hash_spans(data: Array, starts: Array, stops: Array, hashes: Array) -> None
         hashes[i] = hash_bytes(data, starts[i], stops[i])
 
 
+class WordArrays(NamedTuple):
+    """A vocabulary's arrays, for kernels."""
+
+    blob: Array
+    offsets: Array
+    hashes: Array
+
+
+@inline
+def _is_same(words: WordArrays, word: int, others: WordArrays, other: int) -> bool:
+    start, stop = words.offsets[uint64(word)], words.offsets[uint64(word + 1)] - 1
+    at, end = others.offsets[uint64(other)], others.offsets[uint64(other + 1)] - 1
+    if words.hashes[uint64(word)] != others.hashes[uint64(other)] or stop - start != end - at:
+        return False
+    # Up to eight bytes, equal hashes mean equal words, since ``mix`` is one to one.
+    differs = uint64(0)
+    for k in range(8, stop - start, 8):
+        differs |= first_bytes(words.blob, start + k, stop) ^ first_bytes(others.blob, at + k, end)
+    return not differs
+
+
 @kernel
 def _look_up(
-    data: Array, starts: Array, stops: Array, wanted: Array, ids: Array, first: int,
-    slots: Array, blob: Array, offsets: Array, hashes: Array, size: int, add: bool,
-) -> tuple[int, int]:  # fmt: skip
-    """Find the id of each span from ``first`` on, or -1. With ``add``, new words get new ids.
+    words: WordArrays, chosen: Array, ids: Array, known: WordArrays, slots: Array, size: int, add: bool
+) -> tuple[int, int]:
+    """Find each ``chosen`` word among the first ``size`` that are ``known``: its id there, or -1.
 
-    Returns how far it came before the table filled, and the new size.
+    With ``add``, new words get new ids. Returns how far it came before the table filled, and the new size.
     """
-    mask = uint64(len(slots) - 1)
-    for i in range(first, len(starts)):
-        prefetch(slots, wanted[min(i + 8, len(starts) - 1)] & mask)
-        start, stop = starts[i], stops[i]
-        slot = wanted[i] & mask
-        word = int64(slots[slot]) - 1
-        while word >= 0:
-            at = offsets[uint64(word)]
-            if hashes[uint64(word)] == wanted[i] and offsets[uint64(word + 1)] - at == stop - start + 1:
-                # Up to eight bytes, equal hashes mean equal words, since ``mix`` is one to one.
-                differs = uint64(0)
-                for k in range(8, stop - start, 8):
-                    differs |= _piece(data, start + k, stop) ^ _piece(blob, at + k, at + stop - start)
-                if not differs:
-                    break
+    mask, last = uint64(len(slots) - 1), len(chosen) - 1
+    for i in range(len(chosen)):
+        # A large table misses the cache at each step, so each is started some words ahead.
+        prefetch(slots, words.hashes[uint64(chosen[uint64(min(i + 24, last))])] & mask)
+        ahead = slots[words.hashes[uint64(chosen[uint64(min(i + 12, last))])] & mask] - 1
+        prefetch(known.hashes, ahead)
+        prefetch(known.offsets, ahead)
+        ahead = slots[words.hashes[uint64(chosen[uint64(min(i + 4, last))])] & mask]
+        prefetch(known.blob, known.offsets[uint64(max(ahead - 1, 0))])
+        word = chosen[i]
+        slot = words.hashes[uint64(word)] & mask
+        found = int64(slots[slot]) - 1
+        while found >= 0 and not _is_same(words, word, known, found):
             slot = (slot + uint64(1)) & mask
-            word = int64(slots[slot]) - 1
-        if word < 0 and add:
-            at = offsets[size]
-            if size == len(hashes) or at + stop - start + SLACK >= len(blob):
+            found = int64(slots[slot]) - 1
+        if found < 0 and add:
+            start, at = words.offsets[uint64(word)], known.offsets[size]
+            length = words.offsets[uint64(word + 1)] - start
+            if size == len(known.hashes) or at + length + SLACK >= len(known.blob):
                 return i, size
-            for k in range(0, stop - start, 8):
-                poke(blob, at + k, peek(data, start + k))
-            blob[at + stop - start] = 0
-            offsets[size + 1], hashes[size], slots[slot] = at + stop - start + 1, wanted[i], size + 1
-            word, size = size, size + 1
-        ids[i] = word
-    return len(starts), size
+            for k in range(0, length, 8):
+                poke(known.blob, at + k, peek(words.blob, start + k))
+            known.offsets[size + 1], known.hashes[size] = at + length, words.hashes[uint64(word)]
+            found, size, slots[slot] = size, size + 1, size + 1
+        ids[i] = found
+    return len(chosen), size
 
 
 @kernel
 def _place(hashes: Array, slots: Array) -> None:
     mask = uint64(len(slots) - 1)
     for word in range(len(hashes)):
+        prefetch(slots, hashes[uint64(min(word + 16, len(hashes) - 1))] & mask)
         slot = hashes[word] & mask
         while slots[slot]:
             slot = (slot + uint64(1)) & mask
@@ -144,6 +164,17 @@ class Vocabulary:
         copy_spans(self.blob, starts, stops, blob, offsets)
         return Vocabulary(blob, offsets, self.hashes[ids])
 
+    @classmethod
+    def joined(cls, parts: Sequence["Vocabulary"]) -> "Vocabulary":
+        """The words of each of ``parts`` in turn."""
+        blob = np.concatenate([*(part.to_bytes() for part in parts), np.zeros(SLACK, np.uint8)])
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        return cls(blob, offsets, np.concatenate([part.hashes for part in parts]))
+
+    @property
+    def arrays(self) -> WordArrays:
+        return WordArrays(self.blob, self.offsets, self.hashes)
+
     @cached_property
     def _slots(self) -> Array:
         return _table(self.hashes, len(self))
@@ -151,8 +182,7 @@ class Vocabulary:
     def find(self, words: "Vocabulary") -> Array:
         """The id here of each of ``words``, or -1."""
         ids = np.empty(len(words), np.int32)
-        query = (words.blob, words.offsets[:-1], words.offsets[1:] - 1, words.hashes)
-        _look_up(*query, ids, 0, self._slots, self.blob, self.offsets, self.hashes, len(self), False)
+        _look_up(words.arrays, np.arange(len(words)), ids, self.arrays, self._slots, len(self), False)
         return ids
 
 
@@ -161,35 +191,41 @@ class Interner:
 
     def __init__(self, capacity: int = 1024) -> None:
         self.size = 0
-        self._blob = np.zeros(SLACK, np.uint8)
-        self._offsets = np.zeros(1, np.int64)
-        self._hashes = np.zeros(0, np.uint64)
+        self._known = WordArrays(np.zeros(SLACK, np.uint8), np.zeros(1, np.int64), np.zeros(0, np.uint64))
         self._grow(max(capacity, 16), 0)
 
     def _grow(self, capacity: int, spare_bytes: int) -> None:
-        def longer(array: Array, length: int) -> Array:
-            return np.concatenate([array, np.zeros(max(length - len(array), 0), array.dtype)])
+        def longer(array: Array, used: int, length: int) -> Array:
+            if length <= len(array):
+                return array
+            grown = np.empty(length, array.dtype)
+            grown[:used] = array[:used]
+            return grown
 
-        used = int(self._offsets[self.size])
-        self._blob = longer(self._blob, max(10 * capacity, 2 * (used + spare_bytes)) + 2 * SLACK)
-        self._offsets = longer(self._offsets, capacity + 1)
-        self._hashes = longer(self._hashes, capacity)
-        self._slots = _table(self._hashes[: self.size], capacity)
+        blob, offsets, hashes = self._known
+        used = int(offsets[self.size])
+        if capacity > len(hashes):
+            self._slots = _table(hashes[: self.size], capacity)
+        self._known = WordArrays(
+            longer(blob, used, max(16 * capacity, 2 * (used + spare_bytes)) + 2 * SLACK),
+            longer(offsets, self.size + 1, capacity + 1),
+            longer(hashes, self.size, capacity),
+        )
 
-    def add_spans(self, data: Array, starts: Array, stops: Array, hashes: Array) -> Array:
-        """The id of each ``data[start:stop]``."""
-        ids, done = np.empty(len(starts), np.int32), 0
+    def add(self, words: Vocabulary, chosen: Array | None = None) -> Array:
+        """The id of each of ``words``, or of those whose ids there are ``chosen``."""
+        chosen = np.arange(len(words)) if chosen is None else chosen
+        ids, done = np.empty(len(chosen), np.int32), 0
         while True:
-            table = (self._slots, self._blob, self._offsets, self._hashes, self.size)
-            done, self.size = _look_up(data, starts, stops, hashes, ids, done, *table, True)
-            if done == len(ids):
+            more, self.size = _look_up(
+                words.arrays, chosen[done:], ids[done:], self._known, self._slots, self.size, True
+            )
+            if (done := done + more) == len(ids):
                 return ids
-            self._grow(max(2 * self.size, len(self._hashes)), int(stops[done] - starts[done]))
-
-    def add(self, words: Vocabulary) -> Array:
-        """The id of each of ``words``."""
-        return self.add_spans(words.blob, words.offsets[:-1], words.offsets[1:] - 1, words.hashes)
+            length = int(words.offsets[chosen[done] + 1] - words.offsets[chosen[done]])
+            self._grow(max(2 * self.size, len(self._known.hashes)), length)
 
     @property
     def words(self) -> Vocabulary:
-        return Vocabulary(self._blob, self._offsets[: self.size + 1], self._hashes[: self.size])
+        blob, offsets, hashes = self._known
+        return Vocabulary(blob, offsets[: self.size + 1], hashes[: self.size])

@@ -6,6 +6,7 @@ import numpy as np
 
 from nearsay.base.arrays import Array, unit
 from nearsay.base.errors import InputError
+from nearsay.base.workspace import Workspace
 from nearsay.text.bags import bags
 from nearsay.text.settings import TextSettings
 from nearsay.vectors.table import Origin, Table
@@ -24,7 +25,7 @@ def text_vectors(table: Table, origin: Origin | None, texts: Iterable[str]) -> A
         raise InputError(
             "This model was trained with your own tokenizer. Pass its tokens to get_mean_vector."
         )
-    words, counts = bags(texts, settings)
+    words, counts = bags(texts, settings, Workspace())
     rows = np.array([table.index.get(word, -1) for word in words.to_list()], np.int64)
     known = np.flatnonzero(rows >= 0)
     # Imported vectors have no counts, but come in order of frequency, so Zipf's law stands in.

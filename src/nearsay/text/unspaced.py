@@ -1,0 +1,102 @@
+"""Scripts that put no spaces between words: ``terms`` splits them by dictionary, ``words`` refuses them."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import uint64
+
+from nearsay.base.arrays import Array, padded
+from nearsay.base.errors import InputError
+from nearsay.base.jit import kernel
+from nearsay.corpus.block import Block
+from nearsay.text.characters import UNSPACED, UNSPACED_SCRIPTS, Alphabet, kind_at
+from nearsay.text.tokens import NOTHING, Spans, Tokens
+
+
+@cache
+def _word_breaker() -> Any:
+    from icu4py.breakers import WordBreaker
+
+    # ICU loads a dictionary when it first meets a letter of the script. Until then it splits the signs
+    # that scripts share, such as "ー", in another way, so the words would depend on the text before.
+    list(WordBreaker("漢字かなカナ ภาษาไทย ພາສາລາວ ភាសាខ្មែរ မြန်မာစာ", "und"))
+    return WordBreaker
+
+
+def split_runs(runs: list[str]) -> str:
+    """The words of each run with a zero character after each, and a line feed for a word after each run."""
+    # Folding takes apart the vowel AM of Thai and Lao, which the dictionaries have in one piece.
+    text = "".join([unicodedata.normalize("NFC", run) + "\n" for run in runs])
+    text = text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+    return "\0".join(_word_breaker()(text, "und")) + "\0"
+
+
+@kernel
+def _mark_runs(spans: Spans, letters: Alphabet, runs: Array) -> int:
+    count = 0
+    for i in range(len(spans.starts)):
+        start = spans.starts[i]
+        if spans.data[uint64(start)] >= 0xE0 and kind_at(spans.data, start, letters)[0] == UNSPACED:
+            runs[count], count = i, count + 1
+    return count
+
+
+@kernel
+def _replace_runs(spans: Spans, runs: Array, at: int, out: Spans) -> int:
+    """Copy the spans, with each of ``runs`` replaced by its words, which ``out.data`` has from ``at`` on."""
+    count = done = 0
+    for i in range(len(spans.starts)):
+        if done < len(runs) and runs[done] == i:
+            while out.data[at] != ord("\n"):
+                out.starts[count] = at
+                while out.data[at]:
+                    at += 1
+                out.stops[count], out.breaks[count] = at, NOTHING
+                at, count = at + 1, count + 1
+            at, done = at + 2, done + 1
+        else:
+            out.starts[count], out.stops[count], count = spans.starts[i], spans.stops[i], count + 1
+        out.breaks[count - 1] = spans.breaks[i]
+    return count
+
+
+def split_unspaced(spans: Spans, letters: Alphabet) -> Spans:
+    """The spans, with each run of Chinese, Japanese, Thai or the like split into words by ICU."""
+    runs = np.empty(len(spans.starts), np.int32)
+    runs = runs[: _mark_runs(spans, letters, runs)]
+    if not len(runs):
+        return spans
+    words = split_runs(spans.texts(runs))
+    data = np.concatenate([spans.data, padded(words.encode())])
+    most = len(spans.starts) + words.count("\0")
+    (starts, stops), breaks = np.empty((2, most), np.uint32), np.empty(most, np.uint8)
+    count = _replace_runs(spans, runs, len(spans.data), Spans(data, starts, stops, breaks))
+    return Spans(data, starts[:count], stops[:count], breaks[:count])
+
+
+# Words of segmented text are shorter than this. Katakana and Thai spell sounds, so theirs run longer.
+_CLAUSE = re.compile(f"[\u3040-\u309f\u3400-\u9fff]{{6}}|[{UNSPACED_SCRIPTS}]{{18}}")
+
+
+def refuse_unspaced(block: Block, tokens: Tokens) -> None:
+    """Refuse a file in which a fifth of the tokens are whole clauses, as in Chinese or Japanese."""
+    words = tokens.words
+    if not tokens.raw or not len(words):
+        return
+    leads = words.blob[words.offsets[:-1]]
+    suspects = np.flatnonzero((leads >= 0xE0) & (np.diff(words.offsets) > 18))
+    clauses = [bool(_CLAUSE.search(word)) for word in words.take(suspects).to_list()]
+    if not any(clauses):
+        return
+    is_clause = np.zeros(len(words), bool)
+    is_clause[suspects[clauses]] = True
+    if is_clause[tokens.ids].sum() > max(len(tokens.ids) / 5, 4):
+        [sample] = words.take(suspects[clauses][:1]).to_list()
+        raise InputError(
+            f"{block.origin(block.data.find(sample.encode()))} has no spaces between its words "
+            f'("{sample[:20]}"), so whole clauses would be learned as words. Pass --tokenizer terms, '
+            "or segment it: --tokenizer spaces reads the result, and Python takes tokenizer=function."
+        )
