@@ -6,15 +6,13 @@ import gzip
 import io
 import json
 import lzma
+import math
 import os
 import subprocess
 import textwrap
 import threading
 import unicodedata
 import zipfile
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from xml.sax.saxutils import escape
 
 import fsspec
 import pandas as pd
@@ -22,7 +20,7 @@ import pytest
 from helpers import command, documents
 
 import nearsay
-from nearsay.corpus import records
+from nearsay.corpus import block
 
 TEXTS = documents(60, seed=3)
 PLAIN = "\n\n".join(TEXTS)
@@ -75,6 +73,30 @@ FILES = {
     ).encode("utf-8-sig"),
     "a.tsv": FRAME.to_csv(sep="\t", quoting=csv.QUOTE_ALL).encode(),
     "a.parquet": FRAME.to_parquet(),
+    "a.parquet.gz": gzip.compress(FRAME.to_parquet()),
+    "notepad.txt": PLAIN.replace("\n", "\r\n").encode("utf-16"),
+    "big-endian.txt": ("\ufeff" + PLAIN).encode("utf-16-be"),
+    "wide.txt": PLAIN.encode("utf-32"),
+    "unicode.tsv": FRAME.to_csv(sep="\t").encode("utf-16"),
+    "titled.csv": ("Notes, spring\n,\nText\tof all\n\n" + FRAME.to_csv(sep=";")).encode(),
+    "stated.csv": ("sep=^\r\n" + FRAME.to_csv(sep="^")).encode(),
+    "joined.csv": FRAME[:9].to_csv().encode("utf-8-sig") + FRAME[9:].to_csv().encode("utf-8-sig"),
+    "joined.jsonl": b"".join(line.encode("utf-8-sig") for line in JSONL.splitlines(keepends=True)),
+    "array.json": FRAME.to_json(orient="records", indent=2).encode(),
+    "python.jsonl": "".join(
+        json.dumps(record) + "\n"
+        for record in [
+            {"deleted": True},
+            {"text": math.nan},
+            *({"text": t + "\ud83d", "x": math.inf} for t in TEXTS),
+        ]
+    ).encode(),
+    "wiki_00": "".join(
+        '<doc id="{}" url="https://x/?curid=1" title="A > B">\n{}\n\n</doc>\n'.format(
+            i, text.replace("\n", "\n\n")
+        )
+        for i, text in enumerate(TEXTS)
+    ).encode(),
 }
 
 
@@ -86,8 +108,48 @@ def test_containers(name, tmp_path, expected):
 
 def test_zstd_and_other_encodings(tmp_path, expected):
     with fsspec.open(tmp_path / "a.txt.zst", "wb", compression="zstd") as file:
-        file.write(PLAIN.encode("utf-16"))
-    assert fingerprint(tmp_path / "a.txt.zst", encoding="utf-16") == expected
+        file.write(PLAIN.encode("utf-16-le"))
+    assert fingerprint(tmp_path / "a.txt.zst", encoding="utf-16-le") == expected
+
+
+def test_a_byte_order_mark_overrules_the_option(tmp_path, expected):
+    (tmp_path / "a.txt").write_bytes(FILES["windows.txt"])
+    assert fingerprint(tmp_path / "a.txt", encoding="cp1252") == expected
+
+
+def test_errors_replace_reads_past_stray_bytes(tmp_path, expected):
+    (tmp_path / "a.txt").write_bytes(PLAIN.encode().replace(b" ", b" \x96 ", 3))
+    assert fingerprint(tmp_path / "a.txt", errors="replace") == expected
+
+
+def test_each_line_may_be_a_document(tmp_path, expected):
+    lines = [text.replace("\n", " ") for text in TEXTS]
+    (tmp_path / "a.txt").write_text("\n".join(lines), encoding="utf-8")
+    assert fingerprint(tmp_path / "a.txt", format="lines")[1] == expected[1]
+
+
+def test_names_as_tokens_and_shouted_text_are_not_doubted(tmp_path):
+    names = [[f"RED RETRO MUG {i % 7}", f"The Lord of the Rings {i % 3}"] for i in range(40)]
+    assert len(nearsay.train(names).vectors) == 10
+    (tmp_path / "a.txt").write_text("THE CAT SAT\nTHE DOG RAN\n" * 9)
+    assert len(nearsay.train(tmp_path / "a.txt").vectors) == 5
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"encoding": "cp1252"},
+        {"format": "csv"},
+        {"field": "text"},
+        {"basket": "order"},
+        {"context": "basket", "wrapped": True},
+        {"context": "basket", "basket": "order"},
+    ],
+    ids=str,
+)
+def test_options_with_no_effect_are_refused(options):
+    with pytest.raises(nearsay.NearsayError, match=list(options)[-1]):
+        nearsay.train(TEXTS, **options)
 
 
 def test_folders_globs_and_lists(tmp_path, expected):
@@ -106,24 +168,10 @@ def test_columns_and_generators(expected):
         == fingerprint(pd.Series([*TEXTS, None], dtype="string"))
         == expected
     )
+    halves = [dict(zip("ab", text.partition("\n")[::2], strict=True)) for text in TEXTS]
+    assert fingerprint(FRAME) == fingerprint(halves, field=["a", "b"]) == expected
+    assert fingerprint([text + "\ud83d" for text in TEXTS]) == expected
     assert nearsay.train(text for text in TEXTS).fingerprint == expected[0]
-
-
-def test_urls(tmp_path, expected):
-    for name in ("a.txt.gz", "a.parquet", "a.zip"):
-        (tmp_path / name).write_bytes(FILES[name])
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        root = f"http://127.0.0.1:{server.server_port}"
-        try:
-            for name in ("a.txt.gz?version=2", "a.parquet", "a.zip"):
-                assert fingerprint(f"{root}/{name}") == expected
-            with pytest.raises(nearsay.InputError, match="absent"):
-                nearsay.train(f"{root}/absent.txt")
-        finally:
-            server.shutdown()
 
 
 def test_standard_input(tmp_path, expected):
@@ -143,44 +191,27 @@ def test_a_hard_wrapped_book(tmp_path, expected):
     assert nearsay.train(tmp_path / "book.txt", wrapped=True).fingerprint == expected[0]
 
 
-def test_a_mediawiki_dump_cut_off_mid_page(tmp_path):
-    markup = "'''Rome''' is a [[city|town]]{{cite|x=y}}.<ref name=a>Note</ref> "
-    markup += "[[File:R.jpg|thumb|View]][[de:Rom]]\n{|\n|cell\n|}"
-    pages = [
-        ("Rome", markup),
-        ("Talk:Rome", "chatter"),
-        ("Roma", "#REDIRECT [[Rome]]"),
-        ("Lost", "never closed"),
-    ]
-    dump = (
-        '<mediawiki xmlns="urn:x"><siteinfo><namespaces><namespace>Talk</namespace></namespaces></siteinfo>'
-        + "".join(
-            f"<page><title>{title}</title><revision><text>{escape(text)}</text></revision></page>"
-            for title, text in pages
-        )
-    )
-    (tmp_path / "enwik8").write_text(dump[:-30])
-    with pytest.warns(nearsay.NearsayWarning, match="cut off"):
-        model = nearsay.train(tmp_path / "enwik8", min_count=1)
-    assert model.fingerprint == nearsay.train(["Rome\nRome is a town."], min_count=1).fingerprint
-
-
-def test_baskets_and_observations_from_files(tmp_path):
-    (tmp_path / "b.csv").write_text("whole milk, bread\nbread,jam,tea\n")
-    (tmp_path / "o.tsv").write_text("item\tcontext\tcount\njam\tsweet\t3\n")
-    for name, context, same in (
-        ("b.csv", "basket", [["bread", "whole milk"], ["tea", "jam", "bread"]]),
-        ("o.tsv", "observations", [("jam", "sweet")] * 3),
-    ):
-        models = [nearsay.train(source, context=context, min_count=1) for source in (tmp_path / name, same)]
-        assert models[0].fingerprint == models[1].fingerprint
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("latin.txt", "café noir".encode("cp1252"), "--encoding"),
-        ("wide.txt", "some text".encode("utf-16"), "--encoding"),
+        ("wide.txt", "some text".encode("utf-16-le"), "--encoding utf-16-le"),
+        ("stray.txt", b"one\r\ntwo\r\nthree \x96 four", "line 3.*0x96.*--errors replace"),
+        ("stray.csv", b'text\n"a\nb"\ncaf\xe9\n', "line 4.*--encoding"),
+        ("cut-character.txt", "one\nété".encode()[:-1], "line 2"),
+        ("half.txt", "a\nb\n\ud83d c".encode("utf-16", "surrogatepass"), "line 3"),
+        ("lists.jsonl", b'{"text": "a"}\n\n["b"]', "line 3, is not a JSON object"),
+        ("deep.jsonl", b'{"text": ' + b"[" * 100_000, "line 1"),
+        (
+            "tagged.txt",
+            b"EU NNP B-ORG\nrejects VBZ O\nthe DT O\ncall NN O\n. . O\n\n" * 3,
+            "annotated columns",
+        ),
+        (
+            "tree.conllu",
+            b"# id = 1\n" + b"1\tDogs\tdog\tNOUN\t_\n2\tbark\tbark\tVERB\t_\n\n" * 5,
+            "annotated",
+        ),
         ("binary.txt", bytes(range(100)), "binary"),
         ("hidden.txt", FILES["a.txt.gz"], "--compression gzip"),
         ("cut.txt.gz", FILES["a.txt.gz"][:-50], "Cannot read"),
@@ -191,12 +222,10 @@ def test_baskets_and_observations_from_files(tmp_path):
         ("records.txt", JSONL.encode(), "--format jsonl"),
         ("page.html", b"<!DOCTYPE html><p>Hello", "--format text"),
         ("fields.jsonl", b'{"title": "a", "body": "b"}', '"title", "body".*--field'),
-        ("late.jsonl", b'{"text": "a"}\n{"id": 2}', "line 2.*--field"),
         ("broken.jsonl", b'{"text": "a"}\n{"text": "b', "line 2"),
-        ("array.json", b'[{"text": "a"}]', "not a JSON object"),
         ("number.jsonl", b'{"text": 5}', "Document 1"),
         ("twice.csv", b"text,text\na,b", "2 fields named"),
-        ("ragged.csv", b"id,text\n1,a, b\n", "line 2, has 3 fields"),
+        ("ragged.csv", b"id,text\n1,a, b\n", "line 2.*has 3 fields"),
         ("quotes.tsv", b'id\ttext\n1\t"Hi" he said\n', "tsv-unquoted"),
         ("bad.parquet", b"PAR1 nonsense", "Cannot read"),
     ],
@@ -215,7 +244,14 @@ def test_bad_files_are_named_with_cause_and_remedy(tmp_path, name, content, mess
         (["a.txt", "b.txt"], "looks like a file name"),
         (iter(()), "only once"),
         ([], "no words"),
-        (FRAME, r'frame\["text"\]'),
+        (FRAME.rename(columns={"text": "body"}), '"id", "body".*--field'),
+        ({"a": "text"}, r'frame\["text"\]'),
+        ([["The cat sat on the mat.", "Then it purred."], ["A dog barked."]], "whole sentences"),
+        (
+            [[f"the cat sat on mat number {i}", f"and then it purred {i} more times"] for i in range(9)],
+            "sentences",
+        ),
+        (["Dogs\tNNS\n", "bark\tVBP\n", "at\tIN\n", "cats\tNNS\n"] * 5, "annotated columns"),
         ("This is not a path but some text", "put it in a list"),
         ("absent.txt", "absent.txt does not exist"),
         ("absent/*.txt", "matches no file"),
@@ -231,7 +267,7 @@ def test_bad_sources(source, message):
 
 
 def test_a_record_past_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "MAX_RECORD_BYTES", 1000)
+    monkeypatch.setattr(block, "MAX_RECORD_BYTES", 1000)
     (tmp_path / "long.jsonl").write_text(json.dumps({"text": PLAIN}))
     with pytest.raises(nearsay.InputError, match=r"long\.jsonl holds a record longer"):
         nearsay.train(tmp_path / "long.jsonl")

@@ -3,31 +3,64 @@
 import lzma
 import os
 import re
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import fsspec
 from fsspec.utils import infer_compression
 
 from nearsay.base.errors import InputError, NearsayError
-from nearsay.corpus.options import Reading
+from nearsay.corpus import web
+from nearsay.corpus.summary import Summary
 
 _FORMATS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
-    **{f".{name}": name for name in ("csv", "tsv", "parquet")},
+    **{f".{name}": name for name in ("csv", "tsv", "parquet", "tar")},
 }
-_DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+_SHORT_SUFFIXES = {
+    ".tgz": ".tar.gz", ".tbz": ".tar.bz2", ".tbz2": ".tar.bz2", ".txz": ".tar.xz", ".tzst": ".tar.zst",
+    ".zstd": ".zst", ".gzip": ".gz", ".bgz": ".gz",
+}  # fmt: skip
+# What operating systems, Office, Hadoop and Spark leave among the files.
+_LITTER = (
+    r"__MACOSX|Thumbs\.db|desktop\.ini|~\$[^/]*|[^/]*_\$folder\$"
+    r"|_SUCCESS|_temporary|_(common_|spark_)?metadata|_(started|committed)_[^/]*"
+)
+_HIDDEN = re.compile(rf"(^|/)(\.(?!\.(/|$))[^/]+|{_LITTER})(/|$)")
+HIDDEN = "hidden files"
+_DAMAGE = (
+    OSError, EOFError, ValueError, NotImplementedError, ImportError,
+    zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError,
+)  # fmt: skip
+
+
+class Named(NamedTuple):
+    """What a file's name says that it holds. The ``format`` may also be ``tar``."""
+
+    format: str | None
+    compression: str | None
+
+
+def named(path: str) -> Named:
+    name = PurePosixPath((web.shown(path) if web.is_url(path) else path).lower())
+    name = PurePosixPath(name.stem + _SHORT_SUFFIXES.get(name.suffix, name.suffix))
+    compression = infer_compression(name.name)
+    return Named(_FORMATS.get(PurePosixPath(name.stem).suffix if compression else name.suffix), compression)
 
 
 @dataclass(frozen=True)
 class File:
-    """A file, or the bytes from ``start`` to ``stop`` of one. With no file system it is stdin."""
+    """A file, or the bytes from ``start`` to ``stop`` of one. With no file system it is stdin.
+
+    ``is_serial`` marks a file that must be read from its start and on its own: a download, or the
+    end of a chain of URLs.
+    """
 
     system: Any
     path: str
@@ -35,39 +68,47 @@ class File:
     stop: int | None
     start: int = 0
     is_part: bool = False
+    is_serial: bool = False
 
     @property
     def is_web(self) -> bool:
-        return self.system is not None and "http" in self.system.protocol
+        return web.is_url(self.path)
 
     @property
     def size(self) -> int | None:
         return None if self.stop is None else self.stop - self.start
 
 
-def find(location: str | os.PathLike[str]) -> list[File]:
-    """The files at a location, in order of name. Hidden files in a folder are passed over."""
-    name = os.fspath(location)
-    if name == "-":
+def find(location: str | os.PathLike[str], summary: Summary | None = None) -> list[File]:
+    """The files at a location, in order of name. Hidden files in a folder are passed over.
+
+    An empty file is refused, unless there is a ``summary`` to note it in once it is read.
+    """
+    given = os.fspath(location)
+    if given == "-":
         return [File(None, "", "standard input", None)]
-    if not name or "\n" in name or "\0" in name or len(name) > 4096:
-        raise InputError(f"{name[:40]!r} is not a file name. To learn from a string, put it in a list.")
+    if not given or "\n" in given or "\0" in given or (len(given) > 4096 and "://" not in given):
+        raise InputError(f"{given[:40]!r} is not a file name. To learn from a string, put it in a list.")
+    name, is_local = web.shown(given), os.path.exists(given)
     with explained(name):
-        if os.path.exists(name):  # Even if the name holds * or [ or ::.
-            system, path = fsspec.filesystem("file"), Path(name).absolute().as_posix()
+        if is_local:  # Even if the name holds * or [ or ::.
+            system, path = fsspec.filesystem("file"), Path(given).absolute().as_posix()
         else:
-            system, path = fsspec.core.url_to_fs(name)
-        is_web = "http" in system.protocol
-        if not is_web and system.isdir(path):
-            found = _walk(system, {path: system.info(path)}, path, set())
-        elif is_web or system.exists(path):
+            url, options = web.prepared(given)
+            system, path = fsspec.core.url_to_fs(url, **options)
+        if web.is_url(path):
+            return [File(system, path, name, system.size(path) or None, is_serial=True)]
+        walk = _Walk(system, not is_local and "::" in given, summary or Summary())
+        if system.isdir(path):
+            found = walk.files({path: {"type": "directory"}}, path)
+        elif system.exists(path):
             # A pipe, such as /dev/stdin, has no size.
-            size = None if os.path.exists(name) and not os.path.isfile(name) else system.size(path)
-            if size == 0:
+            size = None if is_local and not os.path.isfile(given) else system.size(path)
+            if size == 0 and summary is None:
                 raise InputError(f"{name} is empty.")
-            return [File(system, path, name, size)]
+            return [File(system, path, name, size, is_serial=walk.is_serial)]
         else:
-            found = _walk(system, system.glob(path, detail=True), re.split(r"[^/]*[*?[]", path)[0], set())
+            found = walk.files(system.glob(path, detail=True), re.split(r"[^/]*[*?[]", path)[0])
     if not found:
         absent = "matches no file" if re.search(r"[*?[]", name) else "does not exist"
         problem = "holds no files" if system.isdir(path) else absent
@@ -76,41 +117,52 @@ def find(location: str | os.PathLike[str]) -> list[File]:
     return found
 
 
-def _walk(system: Any, entries: dict[str, dict[str, Any]], root: str, seen: set[str]) -> list[File]:
-    """The files among ``entries`` and inside their folders. Links are followed, to each folder once."""
+def find_all(locations: list[Any], summary: Summary) -> list[File]:
+    """The files at some locations. A shell's ``out/*`` names a tool's litter too, which is passed over."""
     found = []
-    for path, entry in sorted(entries.items()):
-        if is_hidden(path[len(root) :]) or path in seen:
-            continue
-        if entry["type"] == "directory" or (entry["type"] != "file" and system.isdir(path)):
-            if (real := os.path.realpath(path) + "/") not in seen:
-                seen.add(real)
-                found += _walk(
-                    system, {each["name"]: each for each in system.ls(path, detail=True)}, root, seen
-                )
+    for location in locations:
+        if not isinstance(location, str | os.PathLike):
+            raise InputError(f"A list of paths must hold only paths, not {location!r:.60}.")
+        if len(locations) > 1 and re.fullmatch(_LITTER, Path(location).name):
+            summary.skip(HIDDEN, os.fspath(location))
         else:
-            seen.add(path)
-            found.append(
-                File(system, path, path, system.size(path) if entry.get("islink") else entry["size"])
-            )
+            found += find(location, summary)
+    if len(found) == 1 and found[0].size == 0:
+        raise InputError(f"{found[0].name} is empty.")
     return found
+
+
+class _Walk:
+    """Lists folders. Links are followed, to each folder once."""
+
+    def __init__(self, system: Any, is_serial: bool, summary: Summary) -> None:
+        self.system, self.is_serial, self.summary = system, is_serial, summary
+        self.seen: set[str] = set()
+
+    def files(self, entries: dict[str, dict[str, Any]], root: str) -> list[File]:
+        """The files among ``entries`` and inside their folders."""
+        system, found = self.system, []
+        for path, entry in sorted(entries.items()):
+            if path in self.seen:
+                continue
+            self.seen.add(path)
+            if is_hidden(path[len(root) :]):
+                self.summary.skip(HIDDEN, path)
+            elif entry["type"] == "directory" or (entry["type"] != "file" and system.isdir(path)):
+                if (real := os.path.realpath(path) + "/") not in self.seen:
+                    self.seen.add(real)
+                    found += self.files({each["name"]: each for each in system.ls(path, detail=True)}, root)
+            elif entry["type"] == "other" and not system.isfile(path):
+                self.summary.skip("links or devices", path)
+            else:
+                size = system.size(path) if entry.get("islink") else entry["size"]
+                found.append(File(system, path, path, size, is_serial=self.is_serial))
+        return found
 
 
 def is_hidden(path: str) -> bool:
     """Whether a path belongs to the system or a tool, and not to the corpus."""
-    return bool(re.search(r"(^|/)(\.[^/]|__MACOSX/|(Thumbs\.db|desktop\.ini|_SUCCESS)$)", path))
-
-
-def compression_of(name: str, reading: Reading) -> str | None:
-    chosen = reading.compression or infer_compression(name.split("?")[0] if "://" in name else name)
-    return None if chosen == "none" else chosen
-
-
-def format_of(name: str, reading: Reading) -> str | None:
-    """The format that the user or the file's name states, if either does."""
-    path = PurePosixPath((name.split("?")[0] if "://" in name else name).lower())
-    suffix = PurePosixPath(path.stem).suffix if infer_compression(path.name) else path.suffix
-    return reading.format or _FORMATS.get(suffix)
+    return bool(_HIDDEN.search(path))
 
 
 @contextmanager
@@ -123,31 +175,14 @@ def explained(name: str) -> Iterator[None]:
     except UnicodeError as error:
         raise InputError(
             f"{name} is not {getattr(error, 'encoding', 'such')} text ({getattr(error, 'reason', error)}). If it "
-            "is text, name its encoding with --encoding, such as cp1252 or utf-16. If it is binary, leave it out."
+            "is text, name its encoding with --encoding, such as cp1252 or utf-16-le. If it is binary, leave it out."
         ) from None
-    except FileNotFoundError:
-        raise InputError(f"{name} does not exist.") from None
     except Exception as error:
+        if trouble := web.trouble(error):
+            raise InputError(f"Cannot read {name}: {trouble}") from None
+        if isinstance(error, FileNotFoundError):
+            raise InputError(f"{name} does not exist.") from None
         # The libraries behind zstd and remote files have error classes of their own.
-        is_theirs = re.search("zstd|aiohttp|fsspec|pyarrow", type(error).__module__)
-        if isinstance(error, (*_DAMAGE, ImportError)) or is_theirs:
+        if isinstance(error, _DAMAGE) or re.search("zstd|fsspec|pyarrow", type(error).__module__):
             raise InputError(f"Cannot read {name}: {error}") from error
         raise
-
-
-def split(file: File, reading: Reading, size: int, at_blank_lines: bool) -> list[File]:
-    """A file in parts of about ``size`` bytes, where it is plain UTF-8 that can be cut at lines."""
-    kind = format_of(file.name, reading)
-    plain = kind in (None, "text", "jsonl") and reading.codec == "utf-8-sig"
-    if not plain or compression_of(file.name, reading) or (file.size or 0) <= size or file.is_web:
-        return [file]
-    boundary = re.compile(rb"\n\r?\n" if at_blank_lines and kind != "jsonl" else rb"\n")
-    cuts = {0, file.size or 0}
-    with explained(file.name), file.system.open(file.path) as raw:
-        if kind is None and re.match(rb"(\xef\xbb\xbf)?\s*<", raw.read(1024)):  # Perhaps a MediaWiki dump.
-            return [file]
-        for start in range(size, file.size or 0, size):
-            raw.seek(start)
-            if match := boundary.search(raw.read(1 << 20)):
-                cuts.add(start + match.end())
-    return [replace(file, start=start, stop=stop, is_part=True) for start, stop in pairwise(sorted(cuts))]

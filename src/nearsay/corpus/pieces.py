@@ -1,22 +1,24 @@
 """Turn running text, documents, baskets and observations into the pieces that fill blocks."""
 
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
-from itertools import pairwise
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from nearsay.base.errors import InputError, NearsayWarning
+from nearsay.base.errors import InputError
 from nearsay.base.keys import spell
 from nearsay.corpus.block import BLOCK_BYTES, END_DOCUMENT, MAX_TOKEN_BYTES, Shape
 from nearsay.corpus.cuts import last_cut
-from nearsay.corpus.records import not_text
+from nearsay.corpus.fields import is_missing
+from nearsay.corpus.options import Boundary
+from nearsay.corpus.summary import Summary
 
 MAX_BASKET = 10_000
 MAX_COUNT = 1 << 40
+NO_TEXT = "records with no text"
 
 _STEP = BLOCK_BYTES // 4
+_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"\d{1,3}(([ '\xa0\u202f])\d{3})+|\d{1,3}([.,])\d{3}(\3\d{3})+")
 
 
 class Piece(NamedTuple):
@@ -25,69 +27,83 @@ class Piece(NamedTuple):
     weights: tuple[int, ...] = ()
 
 
-def running_text(chunks: Iterable[str], shape: Shape) -> Iterator[Piece]:
-    """One text, however long its lines, in pieces that split no token."""
-    held = ""
-    for chunk in chunks:
-        held += chunk
-        if len(held) < _STEP:
-            continue
-        cut = len(held.encode()[: last_cut(held.encode())].decode())
-        if cut or len(held) > 64 * MAX_TOKEN_BYTES:
-            end = cut or len(held)
-            yield Piece(held[:end].encode(), shape)
+def running_text(chunks: Iterable[bytes], shape: Shape, boundary: Boundary = "file") -> Iterator[Piece]:
+    """One text, however long its lines, in pieces that split no token.
+
+    A piece that can end at a ``boundary`` ends as a document does, so that anything may follow it.
+    """
+    held = b""
+    for chunk in _steps(chunks):
+        if len(held) >= _STEP:
+            if end := last_boundary(held, boundary):
+                yield Piece(b"".join((memoryview(held)[:end], END_DOCUMENT)), shape)
+            elif (end := last_cut(held)) or len(held) > 64 * MAX_TOKEN_BYTES:
+                end = end or len(held)
+                yield Piece(held[:end], shape)
             held = held[end:]
-    yield Piece(held.encode() + END_DOCUMENT, shape)
+        held += chunk
+    yield Piece(held + END_DOCUMENT, shape)
 
 
-def text_file(text: IO[str], name: str, wrapped: bool | None) -> Iterator[Piece]:
-    def chunks() -> Iterator[str]:
-        for number, chunk in enumerate(iter(partial(text.read, _STEP), "")):
-            if "\0" in chunk:
-                raise not_text(name)
-            if number == 0 and wrapped is None and _looks_wrapped(chunk[:20_000]):
-                message = (
-                    f"{name} looks hard-wrapped, but each of its lines is read as a paragraph. Pass "
-                    "--wrapped to end paragraphs at empty lines, or --no-wrapped to confirm."
-                )
-                warnings.warn(message, NearsayWarning, stacklevel=2)
-            yield chunk
-
-    return running_text(chunks(), "wrapped" if wrapped else "file")
+def _steps(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Chunks of no more than two steps, which end with whole characters."""
+    for chunk in chunks:
+        start = 0
+        while len(chunk) - start > 2 * _STEP:
+            stop = start + _STEP
+            while chunk[stop] & 0xC0 == 0x80:
+                stop += 1
+            yield chunk[start:stop]
+            start = stop
+        yield chunk[start:]
 
 
-def _looks_wrapped(sample: str) -> bool:
-    if sample.count("\n") < 30 or not re.search(r"\n[ \t]*\n", sample):
-        return False
-    lines = [line.rstrip() for line in sample.split("\n")]
-    followed = [line for line, following in pairwise(lines) if line and following]
-    broken = sum(50 <= len(line) <= 100 and line[-1] not in ".!?" for line in followed)
-    return broken > max(len(followed) * 0.6, 10) and sum(len(line) > 100 for line in lines) < len(lines) / 50
+def last_boundary(data: bytes, boundary: Boundary) -> int:
+    """The place after the last line or empty line, or 0 if there is none."""
+    for mark in {"line": [b"\n"], "empty line": [b"\n\n", b"\n\r\n"], "file": []}[boundary]:
+        if (at := data.rfind(mark)) >= 0:
+            return at + len(mark)
+    return 0
 
 
-def documents(items: Iterable[Any], name: str, wrapped: bool | None) -> Iterator[Piece]:
+def encoded(text: str, name: str, summary: Summary) -> bytes:
+    """A text as UTF-8, less any half of a surrogate pair, which is left where a post was cut inside an emoji."""
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        data = text.encode(errors="ignore")
+        summary.skip("unreadable characters", name, len(text) - len(data.decode()))
+        return data
+
+
+def documents(items: Iterable[Any], name: str, shape: Shape, summary: Summary) -> Iterator[Piece]:
     """Documents that are each a string or a list of tokens."""
-    shape: Shape = "wrapped" if wrapped else "records"
     short: list[bytes] = []  # Short texts travel together, since a piece each would cost more than they do.
     size = 0
     for number, item in enumerate(items, 1):
+        if isinstance(item, str) and item and not item.isspace():
+            data = encoded(item, name, summary)
+            if len(data) >= _STEP:
+                yield from running_text([data], shape)
+                continue
+            short.append(data)
+            if (size := size + len(data) + 1) >= _STEP:
+                yield Piece(END_DOCUMENT.join([*short, b""]), shape)
+                short, size = [], 0
+            continue
         try:
-            if isinstance(item, str) and len(item) < _STEP:
-                short.append(item.encode())
-                if (size := size + len(item) + 1) >= _STEP:
-                    yield Piece(END_DOCUMENT.join([*short, b""]), shape)
-                    short, size = [], 0
-            elif isinstance(item, str):
-                yield from running_text((item[at : at + _STEP] for at in range(0, len(item), _STEP)), shape)
-            elif tokens := token_list(item):
-                yield Piece(join_tokens(tokens) + END_DOCUMENT, "tokens")
-        except (InputError, UnicodeError) as error:
+            data = b"" if isinstance(item, str) else join_tokens(token_list(item))
+        except InputError as error:
             raise InputError(f"Document {number} of {name} cannot be read. {error}") from None
+        if data:
+            yield Piece(data + END_DOCUMENT, "tokens")
+        else:
+            summary.skip(NO_TEXT, name)
     if short:
         yield Piece(END_DOCUMENT.join([*short, b""]), shape)
 
 
-def baskets(items: Iterable[Any], name: str) -> Iterator[Piece]:
+def baskets(items: Iterable[Any], name: str, summary: Summary) -> Iterator[Piece]:
     """Unordered baskets: each a collection of items, or a string of them between spaces."""
     for number, item in enumerate(items, 1):
         try:
@@ -96,34 +112,54 @@ def baskets(items: Iterable[Any], name: str) -> Iterator[Piece]:
                 raise InputError(
                     f"It holds {len(tokens):,} items, and the limit is {MAX_BASKET:,}. Split it."
                 )
-            yield Piece(join_tokens(tokens) + END_DOCUMENT, "tokens")
-        except (InputError, UnicodeError) as error:
+            data = join_tokens(tokens)
+        except InputError as error:
             raise InputError(f"Basket {number} of {name} cannot be read. {error}") from None
+        if data.strip(b"\0"):
+            yield Piece(data + END_DOCUMENT, "tokens")
+        else:
+            summary.skip("empty baskets", name)
 
 
-def observations(items: Iterable[Any], name: str) -> Iterator[Piece]:
+def observations(items: Iterable[Any], name: str, summary: Summary) -> Iterator[Piece]:
     """Tuples of (item, context) or (item, context, count)."""
     for number, item in enumerate(items, 1):
         try:
             fields = [] if isinstance(item, str) else token_list(item)
-            if len(fields) not in (2, 3) or "" in fields:
+            if len(fields) not in (2, 3) or "" in fields[:2]:
                 raise InputError(f"It must be (item, context) or (item, context, count), not {item!r:.60}.")
-            count = float(fields[2]) if len(fields) == 3 else 1.0
-            if not (count.is_integer() and 0 <= count <= MAX_COUNT):
-                raise InputError(
-                    f"Its count must be a whole number from 0 to {MAX_COUNT:,}, not {fields[2]!r}."
-                )
-            if count:
-                yield Piece(join_tokens(fields[:2]) + END_DOCUMENT, "tokens", (int(count),))
-        except (ValueError, TypeError, OverflowError) as error:
+            if count := _count(fields[2]) if len(fields) == 3 else 1:
+                yield Piece(join_tokens(fields[:2]) + END_DOCUMENT, "tokens", (count,))
+            else:
+                summary.skip("observations with a count of 0", name)
+        except (ValueError, TypeError) as error:
             raise InputError(f"Observation {number} of {name} cannot be read. {error}") from None
 
 
+def _count(value: Any) -> int:
+    number = value
+    if isinstance(value, str) and not value.isdigit():
+        if _EITHER_WAY.fullmatch(number := value.strip()):
+            raise InputError(
+                f"Its count {number} may mean {number[:-4]}{number[-3:]} or about {number[:-4]}. "
+                "Write counts with no thousands separator and no decimals."
+            )
+        number = re.sub(r"\D", "", number) if _GROUPED.fullmatch(number) else number.replace(",", ".")
+    try:
+        count = float(number)
+    except (ValueError, TypeError, OverflowError):
+        count = -1.0
+    if not (count.is_integer() and 0 <= count <= MAX_COUNT):
+        raise InputError(f"Its count must be a whole number from 0 to {MAX_COUNT:,}, not {value!r:.40}.")
+    return int(count)
+
+
 def token_list(item: Any, ordered: bool = True) -> list[Any]:
+    """The tokens that an item from Python or a record's field holds. A missing value holds none."""
     if isinstance(item, list):
         return item
-    if item is None or (isinstance(item, float) and item != item) or type(item).__name__ == "NAType":
-        return []  # A table's missing value.
+    if is_missing(item):
+        return []
     if isinstance(item, bytes | bytearray | Mapping) or not isinstance(item, Iterable):
         raise InputError(f"It must be a string or a list of tokens, not {type(item).__name__}: {item!r:.60}")
     if ordered and isinstance(item, set | frozenset):
@@ -138,4 +174,4 @@ def join_tokens(tokens: list[Any]) -> bytes:
         text = "\0".join(map(spell, tokens))
     if tokens and text.count("\0") != len(tokens) - 1:
         raise InputError("A token holds a zero character.")
-    return text.encode()
+    return text.encode(errors="ignore")  # Half a surrogate pair is no character.

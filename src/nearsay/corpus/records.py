@@ -1,33 +1,26 @@
-"""Read chosen fields from JSON Lines, CSV, TSV and Parquet."""
+"""Read the records of JSON Lines, Parquet and WikiExtractor's files, and the lines of any text file."""
 
-import csv
-import io
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from operator import itemgetter
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain, compress, count, repeat
 from typing import IO, Any
 
 import orjson
 
+from nearsay.base import extras
 from nearsay.base.errors import InputError
-from nearsay.base.extras import require
 from nearsay.base.output import PathLike
-from nearsay.corpus import files
-from nearsay.corpus.block import MAX_RECORD_BYTES
+from nearsay.corpus import block, files
+from nearsay.corpus.decoding import line_batches, lines, too_long, utf8_chunks
+from nearsay.corpus.fields import Field, Row, places, require
 from nearsay.corpus.options import Reading
-from nearsay.corpus.streams import buffered, streams
+from nearsay.corpus.streams import seekable, streams
+from nearsay.corpus.summary import Summary
 
-OBSERVATION = ("item", "context", "count")
-
-
-def lines(text: IO[str], name: str) -> Iterator[str]:
-    """A text's lines, none of them past the limit of a record."""
-    while line := text.readline(MAX_RECORD_BYTES + 1):
-        if len(line) > MAX_RECORD_BYTES:
-            raise too_long(name)
-        if "\0" in line:
-            raise not_text(name)
-        yield line
+DOC_TAG = re.compile(rb'<doc id="([^"]*)"[^\n]*>\s*')
+_JSON_ADVICE = "JSON Lines has one object on each line. Mend it, or pass --format text if this is plain text."
 
 
 def read_lines(path: PathLike, encoding: str) -> Iterator[tuple[str, int, str]]:
@@ -35,107 +28,88 @@ def read_lines(path: PathLike, encoding: str) -> Iterator[tuple[str, int, str]]:
     reading = Reading(encoding=encoding)
     for file in files.find(path):
         for name, stream in streams(file, reading):
-            with files.explained(name):
-                reader, head = buffered(stream, name)
-                # A stray carriage return must not add a line, or aligned files would shift.
-                text = io.TextIOWrapper(reader, reading.codec, newline="\n" if b"\n" in head else None)
-                for number, line in enumerate(lines(text, name), 1):
-                    yield name, number, line
+            chunks = utf8_chunks(stream, name, reading, Summary())
+            head = next(chunks, b"")
+            # A stray carriage return must not add a line, or aligned files would shift.
+            for number, line in enumerate(lines(chain([head], chunks), name, b"\n" not in head), 1):
+                yield name, number, line.decode()
 
 
-def too_long(name: str) -> InputError:
-    return InputError(
-        f"{name} holds a record longer than the limit of {MAX_RECORD_BYTES >> 20} MB. "
-        "Split it, or save it as plain text, whose lines may be of any length."
-    )
+def numbered_lines(chunks: Iterable[bytes], name: str) -> Iterator[tuple[int, bytes]]:
+    """The lines that are not empty, each after its number."""
+    first = 1
+    for batch in line_batches(chunks, name):
+        yield from compress(zip(count(first), batch), map(bytes.strip, batch))
+        first += len(batch)
 
 
-def not_text(name: str) -> InputError:
-    return InputError(
-        f"{name} holds zero bytes, so it is binary and not text. Leave it out, or if it is UTF-16 "
-        "pass --encoding utf-16-le."
-    )
-
-
-def _match(names: Sequence[str], field: str) -> list[int]:
-    exact = [i for i, name in enumerate(names) if name == field]
-    return exact or [i for i, name in enumerate(names) if name.strip().lower() == field.lower()]
-
-
-def choose(names: Sequence[str], fields: Sequence[str], where: str) -> list[int]:
-    """Where ``fields`` stand among ``names``. An observation's count may be absent."""
-    chosen = []
-    for field in fields:
-        matches = _match(names, field)
-        if len(matches) > 1:
-            raise InputError(
-                f'{where} has {len(matches)} fields named "{field}". Rename one, and pass it as --field.'
-            )
-        if not matches and not (fields == OBSERVATION and field == "count"):
-            remedy = (
-                "Name them item, context and count." if fields == OBSERVATION else "Choose one with --field."
-            )
-            shown = ", ".join(f'"{name[:30]}"' for name in names[:20]) or "none"
-            raise InputError(f'{where} has no field "{field}". Its fields are {shown}. {remedy}')
-        chosen += matches
-    return chosen
-
-
-def json_lines(text: IO[str], name: str, fields: Sequence[str]) -> Iterator[Any]:
-    pick: Any = itemgetter(*fields)
-    for number, line in enumerate(lines(text, name), 1):
-        try:
-            record = orjson.loads(line)
-            yield pick(record)
-        except orjson.JSONDecodeError as error:
-            if line.strip().strip("\ufeff"):
-                raise InputError(
-                    f"{name}, line {number}, is not a whole JSON record ({error.msg}). JSON Lines has one "
-                    "object on each line. Mend it, or pass --format text if this is plain text."
-                ) from None
-        except KeyError:
-            names = list(record)
-            yield itemgetter(*(names[i] for i in choose(names, fields, f"{name}, line {number},")))(record)
-        except TypeError:
-            raise InputError(
-                f"{name}, line {number}, is not a JSON object. JSON Lines has one object on each line."
-            ) from None
-
-
-def table(text: IO[str], name: str, kind: str, fields: Sequence[str]) -> Iterator[Any]:
-    """The chosen fields of each row under the header, or with no ``fields`` each whole row."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-    source = lines(text, name)
-    header = next((line for line in source if line.strip() and not line.startswith("sep=")), "")
-    delimiter = "," if kind == "csv" else "\t"
-    if kind == "csv" and fields:  # Spreadsheets in much of the world save CSV with semicolons.
-        names_it = (mark for mark in ",;\t" if _match(next(csv.reader([header], delimiter=mark)), fields[0]))
-        delimiter = next(names_it, ",")
-    quoting: Any = csv.QUOTE_NONE if kind == "tsv-unquoted" else csv.QUOTE_MINIMAL
-    rows = csv.reader(chain([header], source), delimiter=delimiter, quoting=quoting, strict=True)
-    remedy = (
-        "If its quotes are plain text, pass --format tsv-unquoted." if kind == "tsv" else "Check its quotes."
-    )
+def _parse(data: bytes, name: str, line: int) -> Any:
     try:
-        if not fields:
-            yield from ([cell.strip() for cell in row] for row in rows)
-        elif names := next(rows, None):
-            pick = itemgetter(*choose(names, fields, f"The first row of {name}, which must be its header,"))
-            for row in rows:
-                if len(row) == len(names):
-                    yield pick(row)
-                elif any(cell.strip() for cell in row):
-                    raise InputError(
-                        f"{name}, line {rows.line_num}, has {len(row)} fields, and its header {len(names)}. {remedy}"
-                    )
-    except csv.Error as error:
-        raise InputError(f"{name}, line {rows.line_num}, is a broken record ({error}). {remedy}") from None
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        pass
+    try:  # Python's own parser is slower, and takes what Python writes: NaN, and half a surrogate pair.
+        return json.loads(data.decode().strip().lstrip("\ufeff") or "null", strict=False)
+    except (ValueError, RecursionError) as error:
+        line += getattr(error, "lineno", 1) - 1
+        why = getattr(error, "msg", "it is nested too deeply, or holds too long a number")
+        raise InputError(f"{name}, line {line}, is not a whole JSON record ({why}). {_JSON_ADVICE}") from None
 
 
-def parquet(stream: IO[bytes], name: str, fields: Sequence[str]) -> Iterator[Any]:
-    file = require("pyarrow.parquet", "parquet").ParquetFile(stream)
-    names = file.schema_arrow.names
-    chosen = [names[i] for i in choose(names, fields, name)]
-    for batch in file.iter_batches(batch_size=1024, columns=chosen):
-        columns = [batch[field].to_pylist() for field in chosen]
-        yield from columns[0] if len(fields) == 1 else zip(*columns, strict=True)
+def json_objects(head: bytes, chunks: Iterable[bytes], name: str) -> Iterator[dict[str, Any]]:
+    """The object on each line, or the objects of a file that is one array. ``head`` is how ``chunks`` start."""
+    values: Iterable[tuple[int, Any]]
+    if re.match(rb"\s*(\[\s*(\{|\]\s*$)|\{[ \t\r]*\n)", head):
+        data = bytearray()
+        for chunk in chunks:
+            data += chunk
+            if len(data) > block.MAX_RECORD_BYTES:
+                raise InputError(
+                    f"{name} is one JSON value, longer than the limit of {block.MAX_RECORD_BYTES >> 20} MB. "
+                    "Save it as JSON Lines, with one object on each line."
+                )
+        whole = _parse(bytes(data), name, 1)
+        values = zip(repeat(1), whole if isinstance(whole, list) else [whole])
+    else:
+        values = ((number, _parse(line, name, number)) for number, line in numbered_lines(chunks, name))
+    for number, value in values:
+        if isinstance(value, dict):
+            yield value
+        elif value is not None:
+            raise InputError(f"{name}, line {number}, is not a JSON object. {_JSON_ADVICE}")
+
+
+def extracted_articles(chunks: Iterable[bytes], name: str) -> Iterator[dict[str, str]]:
+    """The articles that WikiExtractor wrote between ``<doc>`` tags."""
+    held: list[bytes] = []
+    identifier, size = b"", 0
+    for _, line in chain(numbered_lines(chunks, name), [(0, b"</doc>")]):
+        tag = DOC_TAG.fullmatch(line) if line.startswith(b"<doc ") else None
+        if tag or (line.startswith(b"</doc>") and line.rstrip() == b"</doc>"):
+            if held or identifier:
+                yield {"id": identifier.decode(), "text": b"".join(held).decode()}
+            identifier, held, size = tag[1] if tag else b"", [], 0
+        else:
+            held.append(line)
+            if (size := size + len(line)) > block.MAX_RECORD_BYTES:
+                raise too_long(name)
+
+
+def parquet(stream: IO[bytes], name: str, fields: Sequence[Field]) -> Iterator[Row]:
+    with files.explained(name), ExitStack() as stack:
+        file = extras.require("pyarrow.parquet", "parquet").ParquetFile(
+            seekable(stream, stack), buffer_size=1 << 20
+        )
+        schema, types = file.schema_arrow, extras.require("pyarrow.types", "parquet")
+        require(schema.names, fields, name)
+        like = [0 if types.is_integer(kind) or types.is_floating(kind) else None for kind in schema.types]
+        names = ["" if each.startswith("__index_level_") else each for each in schema.names]  # pandas's own.
+        chosen = [None if at is None else schema.names[at] for at in places(names, like, fields, name)]
+        for batch in file.iter_batches(
+            batch_size=1024, columns=list({each for each in chosen if each is not None})
+        ):
+            columns = [
+                [field.default] * len(batch) if column is None else batch[column].to_pylist()
+                for column, field in zip(chosen, fields, strict=True)
+            ]
+            yield from zip(*columns, strict=True)

@@ -1,19 +1,21 @@
-"""Open a file as a stream of uncompressed bytes."""
+"""Open a file, or each file in an archive, as a stream of uncompressed bytes."""
 
 import io
 import re
+import shutil
 import sys
+import tarfile
+import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import IO, Any
-
-from fsspec.compression import compr
-from fsspec.utils import infer_compression
+from typing import IO, Any, NamedTuple
 
 from nearsay.base.errors import InputError
-from nearsay.corpus.files import File, compression_of, explained, format_of, is_hidden
+from nearsay.corpus.compression import decompressed
+from nearsay.corpus.files import HIDDEN, File, explained, is_hidden, named
 from nearsay.corpus.options import Reading
+from nearsay.corpus.summary import Summary
 
 # For the message alone: compression is never guessed.
 _MAGIC = re.compile(
@@ -22,17 +24,19 @@ _MAGIC = re.compile(
 _BUFFER = 1 << 16
 
 
-def _ignore(count: int) -> None:
-    pass
+class Member(NamedTuple):
+    """A file's uncompressed bytes, and the format that the user or its name states."""
+
+    name: str
+    stream: IO[bytes]
+    format: str | None
 
 
 class _Window(io.RawIOBase):
-    """Reads no further than a limit, and reports what it reads."""
+    """Reads no further than a limit, and counts what it reads."""
 
-    def __init__(
-        self, source: Any, limit: int | None = None, advance: Callable[[int], None] = _ignore
-    ) -> None:
-        self.source, self.left, self.advance = source, sys.maxsize if limit is None else limit, advance
+    def __init__(self, source: Any, limit: int | None = None, summary: Summary | None = None) -> None:
+        self.source, self.left, self.summary = source, sys.maxsize if limit is None else limit, summary
 
     def readable(self) -> bool:
         return True
@@ -40,52 +44,132 @@ class _Window(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         count: int = self.source.readinto(memoryview(buffer)[: self.left])
         self.left -= count
-        self.advance(count)
+        if self.summary:
+            self.summary.count(bytes=count)
         return count
 
 
-def _open(file: File, stack: ExitStack) -> Any:
+def compression_of(file: File, reading: Reading) -> str | None:
+    chosen = reading.compression or named(file.path).compression
+    return None if chosen == "none" else chosen
+
+
+def members(file: File, reading: Reading, summary: Summary, memory: int = sys.maxsize) -> Iterator[Member]:
+    """The file itself, or each file in it if it is an archive. Each must be read before the next is taken."""
+    compression, stated = compression_of(file, reading), named(file.path).format
+    kind = reading.format or stated
+    if file.size == 0:
+        summary.skip("empty files", file.name)
+        return
+    with explained(file.name), ExitStack() as stack:
+        raw = _open(file, compression, stack)
+        is_read_from_end = compression == "zip" or (kind == "parquet" and not compression and stated != "tar")
+        if is_read_from_end and file.size and not file.is_web:
+            stream = raw
+        else:
+            if file.start:
+                raw.seek(file.start)
+            stream = io.BufferedReader(_Window(raw, file.size if file.is_part else None, summary), _BUFFER)
+        if compression == "zip":
+            yield from _inner(
+                _zipped(seekable(stream, stack), file.name), file.name, reading, summary, memory
+            )
+        else:
+            content = decompressed(stream, compression, memory)
+            if stated != "tar" and kind != "parquet":
+                content = io.BufferedReader(_Window(content), _BUFFER)
+                stated = "tar" if content.peek()[257:263] in (b"ustar\0", b"ustar ") else stated
+            if stated == "tar":
+                yield from _inner(_tarred(content, file.name, summary), file.name, reading, summary, memory)
+            else:
+                yield Member(file.name, content, kind)
+        if stream is raw:
+            summary.count(bytes=file.size or 0)
+
+
+def streams(file: File, reading: Reading) -> Iterator[tuple[str, IO[bytes]]]:
+    """The name and the uncompressed bytes of a file, or of each file in an archive."""
+    return ((member.name, member.stream) for member in members(file, reading, Summary()))
+
+
+def _open(file: File, compression: str | None, stack: ExitStack) -> Any:
     if file.system is None:
         return sys.stdin.buffer
     if "file" in file.system.protocol:  # fsspec would seek, and a pipe cannot.
         return stack.enter_context(open(file.path, "rb"))
-    # With no blocks, a web server needs no support for ranges.
-    return stack.enter_context(file.system.open(file.path, **({"block_size": 0} if file.is_web else {})))
+    options: dict[str, Any] = {}
+    if "http" in file.system.protocol:  # With no blocks, a web server needs no support for ranges.
+        options = {"block_size": 0, "size": file.size}
+        if compression:  # Servers label a .gz file as encoded, and the client would unpack it.
+            options |= {"auto_decompress": False, "headers": {"Accept-Encoding": "identity"}}
+    return stack.enter_context(file.system.open(file.path, **options))
 
 
-def streams(
-    file: File, reading: Reading, advance: Callable[[int], None] = _ignore
-) -> Iterator[tuple[str, IO[bytes]]]:
-    """The name and the uncompressed bytes of a file, or of each file in a zip archive."""
-    compression = compression_of(file.name, reading)
-    with explained(file.name), ExitStack() as stack:
-        raw = _open(file, stack)
-        if compression != "zip" and format_of(file.name, reading) != "parquet":
-            if file.start:
-                raw.seek(file.start)
-            window = io.BufferedReader(_Window(raw, file.size if file.is_part else None, advance), _BUFFER)
-            yield file.name, compr[compression](window, mode="rb")
-            return
-        if file.size is None or file.is_web:  # Both formats are read from the end.
-            raw = io.BytesIO(raw.read())
-        if compression == "zip":
-            yield from _members(stack.enter_context(zipfile.ZipFile(raw)), file.name, advance)
+def seekable(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    """The stream, or a copy on disk, for the formats that are read from the end."""
+    if stream.seekable():
+        return stream
+    copy = stack.enter_context(tempfile.TemporaryFile(prefix="nearsay-"))  # noqa: SIM115
+    shutil.copyfileobj(stream, copy)
+    copy.seek(0)
+    return copy
+
+
+def _inner(
+    entries: Iterator[tuple[str, IO[bytes]]], outer: str, reading: Reading, summary: Summary, memory: int
+) -> Iterator[Member]:
+    for path, stream in entries:
+        name, (stated, compression) = f"{outer}/{path.removeprefix('./')}", named(path)
+        if is_hidden(path):
+            summary.skip(HIDDEN, name)
+        elif compression == "zip" or stated == "tar":
+            raise InputError(f"{name} is an archive inside an archive. Unpack it first.")
         else:
-            yield file.name, compr[compression](raw, mode="rb")
-            advance(file.size or 0)
+            forward = io.BufferedReader(_Window(stream), _BUFFER)
+            if forward.peek():
+                yield Member(name, decompressed(forward, compression, memory), reading.format or stated)
+            else:
+                summary.skip("empty files", name)
 
 
-def _members(
-    archive: zipfile.ZipFile, outer: str, advance: Callable[[int], None]
-) -> Iterator[tuple[str, IO[bytes]]]:
-    for member in archive.infolist():
-        if not member.is_dir() and not is_hidden(member.filename):
-            name = f"{outer}/{member.filename}"
-            if member.flag_bits & 1 or infer_compression(name) == "zip":
-                raise InputError(f"{name} is encrypted, or is an archive inside an archive. Unpack it first.")
-            with archive.open(member) as inner:
-                yield name, compr[infer_compression(name)](inner, mode="rb")
-        advance(member.compress_size)
+def _zipped(stream: IO[bytes], name: str) -> Iterator[tuple[str, IO[bytes]]]:
+    with zipfile.ZipFile(stream) as archive:
+        for entry in archive.infolist():
+            if entry.flag_bits & 1:
+                raise InputError(f"{name}/{entry.filename} is encrypted. Unpack it first.")
+            if not entry.filename.endswith("/"):
+                with archive.open(entry) as inner:
+                    yield entry.filename, inner
+
+
+def _tarred(stream: IO[bytes], name: str, summary: Summary) -> Iterator[tuple[str, IO[bytes]]]:
+    is_ended = False
+
+    class Header(tarfile.TarInfo):
+        """``tarfile`` takes a damaged or missing header for the archive's end."""
+
+        @classmethod
+        def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
+            nonlocal is_ended
+            try:
+                header = super().fromtarfile(archive)
+            except tarfile.HeaderError as error:
+                if type(error).__name__ == "EOFHeaderError":
+                    is_ended = True
+                elif not (is_ended and type(error).__name__ == "EmptyHeaderError"):
+                    raise OSError(f"the archive is damaged or cut off ({error}).") from None
+                raise
+            is_ended = False
+            return header
+
+    # Reading on past the end marker reaches archives that were joined, and the compressor's checksum.
+    with tarfile.open(fileobj=stream, mode="r|", tarinfo=Header, ignore_zeros=True) as archive:
+        while entry := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]
+            if entry.isfile() and (inner := archive.extractfile(entry)):
+                yield entry.name, inner
+            elif not entry.isdir():
+                summary.skip("links or devices", f"{name}/{entry.name}")
 
 
 def buffered(stream: IO[bytes], name: str) -> tuple[IO[bytes], bytes]:

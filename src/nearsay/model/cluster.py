@@ -11,7 +11,6 @@ from typing import Any
 from nearsay.base.errors import NearsayError, NearsayWarning
 from nearsay.base.extras import require
 from nearsay.base.workspace import Workspace
-from nearsay.corpus import files
 from nearsay.corpus.block import END_DOCUMENT, Block
 from nearsay.corpus.source import Corpus
 from nearsay.model.training import Job
@@ -28,7 +27,7 @@ Result = tuple[Tally, list[Any]]
 def _tally(job: Job, shard: Corpus | list[Block], memory: int) -> Result:
     work = Workspace(1, memory)
     with warnings.catch_warnings(record=True, action="always", category=NearsayWarning) as caught:
-        tally = job.tally(shard.blocks() if isinstance(shard, Corpus) else shard, work)
+        tally = job.tally(shard.blocks(work) if isinstance(shard, Corpus) else shard, work)
     return tally.settled(work), [each.message for each in caught or ()]
 
 
@@ -40,10 +39,10 @@ def _add(memory: int, *results: Result) -> Result:
 
 def _shards(corpus: Corpus, job: Job, slots: int) -> Iterator[Corpus | list[Block]]:
     """Files go to the workers by name. What only this process can read goes as blocks."""
-    sizes = [file.size or 0 for file in corpus.files]
-    if not sizes or any(file.size is None for file in corpus.files):
+    corpus = replace(corpus, boundary=job.settings.method.kind.boundary(bool(corpus.reading.wrapped)))
+    if not corpus.can_shard:
         blocks, size = [], 0
-        for block in corpus.blocks():
+        for block in corpus.blocks(Workspace(1)):
             blocks.append(block)
             if (size := size + len(block.data)) >= _STREAMED_SHARD and (
                 end := block.data.rfind(END_DOCUMENT) + 1
@@ -53,20 +52,7 @@ def _shards(corpus: Corpus, job: Job, slots: int) -> Iterator[Corpus | list[Bloc
                 blocks, size = [replace(block, data=block.data[end:], weights=None)], 0
         yield blocks
         return
-    target = min(max(sum(sizes) // (2 * slots), _SMALLEST_SHARD), _LARGEST_SHARD)
-    boundary = job.settings.method.kind.boundary(bool(corpus.reading.wrapped))
-    group, size = [], 0
-    for file in corpus.files:
-        parts = (
-            [file] if boundary == "file" else files.split(file, corpus.reading, target, boundary != "line")
-        )
-        for part in parts:
-            group.append(part)
-            if (size := size + (part.size or 0)) >= target * 0.9:
-                yield replace(corpus, files=group)
-                group, size = [], 0
-    if group:
-        yield replace(corpus, files=group)
+    yield from corpus.shards(min(max((corpus.size or 0) // (2 * slots), _SMALLEST_SHARD), _LARGEST_SHARD))
 
 
 def tally_on_cluster(corpus: Corpus, job: Job, cluster: Any, work: Workspace) -> Tally:

@@ -1,0 +1,125 @@
+"""Notice input that is plainly not what it would be read as.
+
+A look at the start of the input may lead to a message. It never changes what is read, save where a
+format names itself.
+"""
+
+import re
+import warnings
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from nearsay.base.errors import InputError, NearsayWarning
+from nearsay.corpus.fields import is_number
+from nearsay.corpus.records import DOC_TAG
+
+_XML = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(mediawiki\b)?")
+_TAG = re.compile(r"[A-Z][A-Z$*]*([-_:+][A-Za-z$]+)*")
+_SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)]?\s*$")
+
+
+def format_of(head: bytes, name: str) -> str:
+    """The format of a file whose name states none. Markup and records are refused, or would be learned as words."""
+    text = head[:4096].decode(errors="ignore")
+    xml = _XML.match(text)
+    if xml and xml[2]:
+        return "mediawiki"
+    if DOC_TAG.match(head.lstrip()):
+        return "wikiextractor"
+    if (xml and xml[1]) or re.match(r"\s*(<!doctype html|<html|%PDF-|\{\\rtf)", text, re.IGNORECASE):
+        raise InputError(f"{name} is markup and not plain text. Extract its text, or pass --format text.")
+    if re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', text):
+        raise InputError(
+            f"{name} looks like JSON, which its name does not say. Pass --format jsonl or --format text."
+        )
+    return "text"
+
+
+def check_not_columns(sample: str, name: str, remedy: str) -> None:
+    """Refuse a word on each line with its tags beside it, as in the CoNLL formats."""
+    lines = [line for line in sample.splitlines()[:200] if line.strip() and not line.startswith(("#", "<"))]
+    rows = [line.split("\t" if "\t" in line else None) for line in lines[:-1]]
+    if len(rows) < 5 or len(widths := {len(row) for row in rows}) > 1 or widths == {1}:
+        return
+    columns = list(zip(*rows, strict=True))
+    if any(cell.count(" ") > 3 for row in rows for cell in row):
+        return
+    has_words = any(sum(cell.islower() for cell in column) > len(rows) / 3 for column in columns[:2])
+    has_words |= not "".join(columns[0] + columns[1]).isascii()
+    for column in columns[1:]:
+        tags = [cell for cell in column if _TAG.fullmatch(cell)]
+        if has_words and len(tags) > 0.6 * len(rows) and len(set(tags)) < min(len(tags), 60):
+            raise InputError(
+                f"{name} is annotated columns and not running text ({lines[0][:40]!r}), so its tags would be "
+                f"learned as words. Put the words alone on a line for each sentence. {remedy}"
+            )
+
+
+def warn_if_wrapped(sample: str, name: str) -> None:
+    lines = [line.rstrip() for line in sample.splitlines()]
+    if len(lines) <= 30 or "" not in lines:
+        return
+    followed = [line for line, following in pairwise(lines) if line and following]
+    broken = sum(50 <= len(line) <= 100 and line[-1] not in ".!?" for line in followed)
+    if broken > max(len(followed) * 0.6, 10) and sum(len(line) > 100 for line in lines) < len(lines) / 50:
+        message = (
+            f"{name} looks hard-wrapped, but each of its lines is read as a paragraph. Pass "
+            "--wrapped to end paragraphs at empty lines, or --no-wrapped to confirm."
+        )
+        warnings.warn(message, NearsayWarning, stacklevel=2)
+
+
+def check_not_sentences(tokens: Sequence[Any], name: str) -> None:
+    """Refuse tokens that are sentences. The names of products and titles are long too, but recur or have capitals."""
+    long = [
+        token for token in tokens if isinstance(token, str) and (token.count(" ") > 1 or "。" in token[1:])
+    ]
+    if len(long) <= len(tokens) * 0.6:
+        return
+    ended = sum(bool(_SENTENCE_END.search(token)) for token in long)
+    prose = {token for token in long if sum(word.islower() for word in token.split()) > 4}
+    if max(ended, len(prose)) > len(long) / 2:
+        raise InputError(
+            f"The tokens in {name} are whole sentences, such as {long[0][:60]!r}, and each would be one word. "
+            "Give each document as one string, or as a list of words. If they are names, join their words with _."
+        )
+
+
+def check_not_delimited(lines: Sequence[str], name: str) -> None:
+    """Refuse baskets that would be split at spaces, if something else plainly separates their items."""
+    for mark in ",;":
+        if sum(mark in line for line in lines) > len(lines) / 2:
+            raise InputError(
+                f"{name} would be split into items at its spaces, but most of its lines hold {mark!r}. "
+                "Pass --format csv to split it there, or --format text to confirm."
+            )
+
+
+def check_not_a_table(rows: Sequence[Sequence[str]], name: str) -> None:
+    """Refuse rows that would each be read as a basket, if their columns mean different things."""
+    if len(rows) < 3 or len(rows[0]) < 2 or len({len(row) for row in rows}) > 1:
+        return
+    first, columns = rows[0], [[cell for cell in column if cell] for column in zip(*rows[1:], strict=True)]
+    later = {cell for column in columns for cell in column}
+    has_header = later.isdisjoint(first) and (
+        any(
+            column and not is_number(top) and all(map(is_number, column))
+            for top, column in zip(first, columns, strict=True)
+        )
+        or (
+            len({re.sub(r"\d+$", "", top) for top in first[1:]}) == 1 < len(first) - 1
+            and first[-1].endswith(str(len(first) - 1))
+        )
+        or all(re.fullmatch(rf"(\D*){i}", top) for i, top in enumerate(first, 1))
+    )
+    are_apart = sum(len(set(column)) for column in columns) == len(later)
+    if has_header or (
+        are_apart and len(rows) > 5 and any(len(set(each)) < 0.7 * len(each) for each in columns)
+    ):
+        shown = ", ".join(f'"{cell[:30]}"' for cell in first[:12])
+        raise InputError(
+            f"{name} looks like a table with named columns, and not a basket on each row. Its first row is {shown}. "
+            "If it has one row for each item, pass --basket and --field with the columns of the order and the item. "
+            "If each row is a basket, pass --header to leave the first out, or --no-header to keep it."
+        )
