@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nearsay.base.keys import Key
-from nearsay.corpus.options import COMPRESSIONS, FORMATS, Reading
+from nearsay.corpus.options import COMPRESSIONS, ERRORS, FORMATS, Reading
 from nearsay.text.settings import TOKENIZERS
 
 if TYPE_CHECKING:
@@ -21,20 +21,37 @@ def given(args: Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names if hasattr(args, name)}
 
 
-def add_inputs(parser: ArgumentParser) -> None:
+def add_inputs(parser: ArgumentParser, baskets: bool = False) -> None:
     parser.add_argument(
         "inputs", nargs="+", metavar="INPUT", help="a file, folder, glob or URL, or - for standard input"
     )
     add = parser.add_argument_group("reading files", argument_default=SUPPRESS).add_argument
     add("--format", choices=FORMATS, help="default: by the file's name")
     add("--compression", choices=COMPRESSIONS, help="default: by the file's name")
-    add("--field", metavar="NAME", help="the field of each record that holds its text (default: text)")
-    add("--encoding", metavar="NAME", help="default: utf-8")
+    add(
+        "--field",
+        action="append",
+        metavar="NAME",
+        help="the field of each record that holds its text; repeat it for several (default: text)",
+    )
+    add("--encoding", metavar="NAME", help="of files with no byte-order mark (default: utf-8)")
+    add(
+        "--errors",
+        choices=ERRORS,
+        help="refuse bytes that are not of the encoding (default), or read past them",
+    )
     add(
         "--wrapped",
         action=BooleanOptionalAction,
         help="lines are hard-wrapped, and an empty line ends a paragraph",
     )
+    if baskets:
+        add("--basket", metavar="NAME", help="with one row for each item: the field that names its basket")
+        add(
+            "--header",
+            action=BooleanOptionalAction,
+            help="with one row for each basket: whether the first is a header",
+        )
 
 
 def inputs(args: Namespace) -> list[Any]:

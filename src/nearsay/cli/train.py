@@ -14,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
         "--like", metavar="MODEL", help="take every setting from this model, so that the two can be merged"
     )
     add_force(parser)
-    options.add_inputs(parser)
+    options.add_inputs(parser, baskets=True)
     options.add_read_out(parser)
     add = parser.add_argument_group("method", argument_default=SUPPRESS).add_argument
     add("--method", metavar="NAME", help="spectral (default), dvrs, ri or beagle")
