@@ -8,7 +8,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numba import int16, int32, int64, uint32, uint64
@@ -23,7 +23,7 @@ from nearsay.methods.random import LANES, padded_width
 from nearsay.tally.cells import write_dense
 from nearsay.tally.occurrences import BREAK_SHIFT, WORD_MASK, Accumulate, Occurrences
 from nearsay.tally.part import Part
-from nearsay.tally.rows import Band, Layout, trim
+from nearsay.tally.rows import Band, Layout
 from nearsay.text.settings import word_list
 from nearsay.text.stopwords import ENGLISH
 from nearsay.text.vocabulary import Vocabulary
@@ -35,6 +35,34 @@ _DEVIATION = 12
 _SHORT = 12
 _FLUSH = 1 << 16
 _PAIRS = LANES // 2
+
+
+class Text(NamedTuple):
+    """A batch as the kernels see it. ``tokens`` and ``places`` are as in ``Occurrences``.
+
+    A long unit's bundle is row ``slot_at[place]`` of ``bundles``, and a short one's slot is 0. A token
+    of ``edge`` or more ends a unit. The gains are the lengths that an occurrence's two parts get.
+    """
+
+    tokens: Array
+    places: Array
+    environment: Array
+    is_context: Array
+    slot_at: Array
+    bundles: Array
+    edge: int
+    context_gain: float
+    order_gain: float
+
+
+class Running(NamedTuple):
+    """One occurrence's ``context`` and ``order``, and its word's row as ``recent`` plus ``sums``."""
+
+    context: Array
+    order: Array
+    recent: Array
+    sums: Array
+    columns: int
 
 
 @dataclass(frozen=True)
@@ -87,8 +115,8 @@ class Bundling(Superposition):
     def vectors(self, sums: Array) -> Array:
         return self._in_basis(sums) / np.float32(self.unit_length)
 
-    def records(self, words: Vocabulary, kind: str) -> Array:
-        return Vocabulary.of(self.stop_words if kind == "near" else ()).find(words) < 0
+    def records(self, words: Vocabulary, position: str) -> Array:
+        return Vocabulary.of(self.stop_words if position == "near" else ()).find(words) < 0
 
     @abstractmethod
     def environment(self, words: Vocabulary, work: Workspace | None = None) -> Array:
@@ -106,13 +134,13 @@ class Bundling(Superposition):
 
     def _accumulator(
         self,
-        sum_rows: Callable[..., Any],
+        sum_rows: Callable[[Text, int, Array, Running, Band], None],
         found: Occurrences,
         environment: Array,
         within: int,
         work: Workspace,
     ) -> Accumulate:
-        """``sum_rows(text, first, starts, gains, scratch, columns, out, sizes)`` is the method's kernel."""
+        """``sum_rows(text, first, starts, running, out)`` is the method's kernel."""
         layout, is_context = self.layout, self.records(found.words, "near")
         width, edge = padded_width(layout.width), within << BREAK_SHIFT
         bounds = np.flatnonzero(found.tokens >= edge) + 1
@@ -120,27 +148,27 @@ class Bundling(Superposition):
         slots = (np.cumsum(is_long) * is_long).astype(np.int32)
         bundles = aligned_zeros((int(is_long.sum()) + 1, width), np.int16)
         slot_at = np.zeros(len(found.tokens), np.int32)
-        text = (found.tokens, found.places, environment, is_context, slot_at, bundles, edge)
+        gains = (self.context_weight * self.unit_length, self.order_weight * self.unit_length)
+        text = Text(found.tokens, found.places, environment, is_context, slot_at, bundles, edge, *gains)
         stretches = spans_by_cost(bounds, 1 << 18)
         work.run(lambda span: _bundle_units(text, bounds[span.start : span.stop + 1], slots[span]), stretches)
-        gains = (self.context_weight * self.unit_length, self.order_weight * self.unit_length)
 
         def accumulate(first: int, starts: Array) -> Band:
-            sizes = np.empty(len(starts) - 1, np.int64)
-            rows = (aligned_zeros((width,), kind) for kind in (np.int16, np.int16, np.int32, np.int64))
-            scratch = (*rows, np.zeros((64, 3), np.int64))
-            out = layout.room(sizes, 0)
-            sum_rows(text, first, starts, gains, scratch, layout.width, out, sizes)
-            return trim(out, sizes)
+            context, order, recent, sums = (
+                aligned_zeros((width,), kind) for kind in (np.int16, np.int16, np.int32, np.int64)
+            )
+            out = layout.room(np.diff(starts), 0)
+            sum_rows(text, first, starts, Running(context, order, recent, sums, layout.width), out)
+            return out.trimmed()
 
         return accumulate
 
 
 @inline
-def _bundle(text: Any, start: int, stop: int, out: Array, at: int) -> None:
+def _bundle(text: Text, start: int, stop: int, out: Array, at: int) -> None:
     """Sum the context words among ``tokens[start:stop]`` into ``out[at:]``."""
-    tokens, _, environment, is_context, _, bundles, _ = text
-    for k in range(0, bundles.shape[1], LANES):
+    tokens, environment, is_context = text.tokens, text.environment, text.is_context
+    for k in range(0, text.bundles.shape[1], LANES):
         bundle = zeros(int16, LANES)
         for place in range(start, stop):
             word = int64(tokens[uint64(place)] & WORD_MASK)
@@ -150,15 +178,15 @@ def _bundle(text: Any, start: int, stop: int, out: Array, at: int) -> None:
 
 
 @inline
-def row_at(text: Any, place: int) -> int:
+def row_at(text: Text, place: int) -> int:
     """Where the environment vector starts, of the word at ``place`` or at the batch's nearer end."""
-    tokens, _, environment, _, _, _, _ = text
+    tokens, environment = text.tokens, text.environment
     return int64(tokens[uint64(min(max(place, 0), len(tokens) - 1))] & WORD_MASK) * environment.shape[1]
 
 
 @kernel
-def _bundle_units(text: Any, bounds: Array, slots: Array) -> None:
-    _, _, environment, _, slot_at, bundles, _ = text
+def _bundle_units(text: Text, bounds: Array, slots: Array) -> None:
+    environment, slot_at, bundles = text.environment, text.slot_at, text.bundles
     for unit in range(len(slots)):
         if slots[unit]:
             for place in range(bounds[unit], bounds[unit + 1]):
@@ -180,12 +208,12 @@ def reach(tokens: Array, place: int, edge: int, most: int) -> tuple[int, int]:
 
 
 @inline
-def look_ahead(text: Any, i: int, window: int) -> tuple[int, int]:
+def look_ahead(text: Text, i: int, window: int) -> tuple[int, int]:
     """The places of occurrence ``i`` and of an upcoming one, whose data the caller should prefetch.
 
     Prefetches are spread through the arithmetic, because in a burst they wait on each other.
     """
-    tokens, places, _, _, slot_at, _, _ = text
+    tokens, places, slot_at = text.tokens, text.places, text.slot_at
     far = int64(places[uint64(min(i + 12, len(places) - 1))])
     prefetch(tokens, far - window)
     prefetch(tokens, far + window)
@@ -201,25 +229,26 @@ def _gain(squares: Any, length: float) -> int:
 
 
 @inline
-def add_occurrence(
-    text: Any, word: int, place: int, upcoming: int, number: int, gains: Any, scratch: Any
-) -> None:
-    """Add one occurrence of ``word``, the row's ``number``-th, whose order vector is in ``scratch``."""
-    tokens, _, environment, is_context, slot_at, bundles, edge = text
-    context, order, recent, sums, _ = scratch
+def add_occurrence(text: Text, word: int, place: int, upcoming: int, number: int, running: Running) -> None:
+    """Add one occurrence of ``word``, the row's ``number``-th, whose order vector is in ``running``."""
+    environment, is_context, slot_at, bundles = text.environment, text.is_context, text.slot_at, text.bundles
+    context, order, recent = running.context, running.order, running.recent
     width, slot, soon = bundles.shape[1], int64(slot_at[uint64(place)]), int64(slot_at[uint64(upcoming)])
-    if gains[0] and not slot:
-        before, after = reach(tokens, place, edge, _SHORT)
+    if text.context_gain and not slot:
+        before, after = reach(text.tokens, place, text.edge, _SHORT)
         _bundle(text, place - before, place + after + 1, context, 0)
     context_squares = order_squares = zeros(int32, _PAIRS)
     for k in range(0, width, LANES):
         others = load(bundles, slot * width + k, LANES) if slot else load(context, k, LANES)
-        if is_context[uint64(word)] and gains[0]:
+        if is_context[uint64(word)] and text.context_gain:
             others = others - convert(load(environment, word * environment.shape[1] + k, LANES), int16)
         store(context, k, others)
         context_squares = context_squares + dot_pairs(others, others)
         order_squares = order_squares + dot_pairs(load(order, k, LANES), load(order, k, LANES))
-    context_gain, order_gain = _gain(context_squares, gains[0]), _gain(order_squares, gains[1])
+    context_gain, order_gain = (
+        _gain(context_squares, text.context_gain),
+        _gain(order_squares, text.order_gain),
+    )
     for k in range(0, width, 64):
         prefetch(bundles, soon * width + k)
         prefetch(bundles, soon * width + k + 32)
@@ -227,7 +256,7 @@ def add_occurrence(
         scaled = scaled + convert(load(order, k, 64), int32) * order_gain
         store(recent, k, load(recent, k, 64) + (scaled >> 16))
     if number % _FLUSH == _FLUSH - 1:
-        _flush(recent, sums)
+        _flush(recent, running.sums)
 
 
 @inline
@@ -239,10 +268,9 @@ def _flush(recent: Array, sums: Array) -> None:
 
 
 @inline
-def finish_row(scratch: Any, columns: int, out: Array, at: int) -> int:
-    _, _, recent, sums, _ = scratch
-    _flush(recent, sums)
-    end = write_dense(sums, columns, out, at)
-    for k in range(0, len(sums), 16):
-        store(sums, k, zeros(int64, 16))
+def finish_row(running: Running, out: Array, at: int) -> int:
+    _flush(running.recent, running.sums)
+    end = write_dense(running.sums, running.columns, out, at)
+    for k in range(0, len(running.sums), 16):
+        store(running.sums, k, zeros(int64, 16))
     return end

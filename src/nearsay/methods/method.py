@@ -29,7 +29,7 @@ class Method(ABC):
     name: ClassVar[str]
     read_out_version: ClassVar[int] = 1
     """Raised by one whenever the same tally and settings come to give other vectors."""
-    exact_contexts: ClassVar[bool] = False
+    has_exact_counts: ClassVar[bool] = False
     contexts_allowed: ClassVar[Collection[str]] = (Window.name,)
 
     dim: int = 512
@@ -64,10 +64,10 @@ class Method(ABC):
         """The float32 vectors of the first ``size`` words."""
 
     @abstractmethod
-    def contexts(self, part: Part, word: int, size: int) -> dict[str, Array]:
-        """For each kind of context, how often ``word`` had each word of the tally there.
+    def context_counts(self, part: Part, word: int, size: int) -> dict[str, Array]:
+        """For each position, how often ``word`` had each word of the tally there.
 
-        Kinds are named ``near``, ``before``, ``after``, or by an offset such as ``+1``. Estimates
+        Positions are named ``near``, ``before``, ``after``, or by an offset such as ``+1``. Estimates
         cover only the first ``size`` words.
         """
 
@@ -82,11 +82,11 @@ class Superposition(Method):
 
     @abstractmethod
     def features(self, words: Vocabulary, part: Part) -> dict[str, Array]:
-        """For each kind of context, vectors whose dot product with a word's vector estimates a count."""
+        """For each position, vectors whose dot product with a word's vector estimates a count."""
 
     @abstractmethod
-    def records(self, words: Vocabulary, kind: str) -> Array:
-        """Whether each word leaves a trace when it stands in that kind of context."""
+    def records(self, words: Vocabulary, position: str) -> Array:
+        """Whether each word leaves a trace when it stands in that position."""
 
     def _vectors_of(self, part: Part, ids: Array) -> Array:
         sums = np.zeros((len(ids), self.layout.width), np.int64)
@@ -103,7 +103,7 @@ class Superposition(Method):
         work.run(fill, spans(size, 512), "Vectors")
         return out
 
-    def contexts(self, part: Part, word: int, size: int) -> dict[str, Array]:
+    def context_counts(self, part: Part, word: int, size: int) -> dict[str, Array]:
         """Estimates by section 4.2 of Demski et al., made from both ends of each pair.
 
         A pair is recorded in both words' vectors. The noise of either estimate grows with the
@@ -111,21 +111,23 @@ class Superposition(Method):
         """
         [own], itself = self._vectors_of(part, np.array([word])), part.words.take(np.array([word]))
         own_features, energy = self.features(itself, part), max(float(own @ own), 1e-30)
-        found: dict[str, list[Array]] = {kind: [] for kind in own_features}
+        found: dict[str, list[Array]] = {position: [] for position in own_features}
         for span in spans(size, 2048):
             ids = np.arange(span.start, span.stop)
             words, others = part.words.take(ids), self._vectors_of(part, ids)
-            for kind, features in self.features(words, part).items():
-                [mirror] = own_features[_mirror(kind)]
-                mutual = not self.kind.labelled and self.records(itself, kind)[0]
-                share = mutual * energy / (energy + lengths(others) ** 2)
+            for position, features in self.features(words, part).items():
+                [mirror] = own_features[_mirror(position)]
+                mutual = not self.kind.labelled and self.records(itself, position)[0]
+                share = energy / (energy + lengths(others) ** 2) if mutual else 0
                 estimate = (1 - share) * (features @ own) + share * (others @ mirror)
                 noise = np.sqrt((1 - share) * energy * (mirror @ mirror) / self.dim)
                 # The largest of n noise terms is about sqrt(2 ln n) deviations. Rank stands for n.
                 stands_out = estimate > noise * np.sqrt(2 * np.log(ids + 8))
-                found[kind].append(np.where(stands_out & self.records(words, kind), estimate, 0))
-        return {kind: np.concatenate(estimates) for kind, estimates in found.items()}
+                found[position].append(np.where(stands_out & self.records(words, position), estimate, 0))
+        return {position: np.concatenate(estimates) for position, estimates in found.items()}
 
 
-def _mirror(kind: str) -> str:
-    return {"before": "after", "after": "before"}.get(kind) or kind.translate(str.maketrans("+-", "-+"))
+def _mirror(position: str) -> str:
+    return {"before": "after", "after": "before"}.get(position) or position.translate(
+        str.maketrans("+-", "-+")
+    )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import int64, uint64
@@ -20,6 +21,8 @@ WEIGHTS: dict[str, Callable[[int, int], int]] = {
     "harmonic": lambda distance, window: max(round(12 / distance), 1),
 }
 """How a word's weight falls with distance. A weight of up to 13 packs into a cell's first byte."""
+
+_BEFORE, _AFTER = range(2)
 
 
 def window_weights(weights: str, window: int) -> tuple[int, ...]:
@@ -44,7 +47,9 @@ class Plane:
     def at(cls, offset: int, within: int, weight: int = 1) -> "Plane":
         """The word at one offset."""
         weights = (0,) * (abs(offset) - 1) + (weight,)
-        return cls(f"{offset:+}", within, weights * (offset < 0), weights * (offset > 0))
+        if offset < 0:
+            return cls(f"{offset:+}", within, before=weights)
+        return cls(f"{offset:+}", within, after=weights)
 
     @property
     def top_weight(self) -> int:
@@ -68,71 +73,90 @@ def most_contexts(planes: Sequence[Plane], found: Occurrences) -> Callable[[Arra
     )
 
 
-def gather_arguments(planes: Sequence[Plane], found: Occurrences) -> tuple[Array, ...]:
-    """What ``gather`` needs to know of the planes and the text."""
-    sides = [side for plane in planes for side in (plane.before, plane.after)]
-    weights = np.zeros((len(sides), max(map(len, sides))), np.int64)
-    for row, side in zip(weights, sides, strict=True):
-        row[: len(side)] = side
-    shapes = [
-        (i * len(found.words), plane.within << BREAK_SHIFT, len(plane.before), len(plane.after))
-        for i, plane in enumerate(planes)
-    ]
-    return found.tokens, found.places, found.weights, np.array(shapes), weights
+class Scan(NamedTuple):
+    """What ``gather`` needs to know of the text and the planes.
+
+    ``firsts`` and ``edges`` hold each plane's first column, and the least token that ends its reach.
+    ``reaches`` and ``weights`` are by plane and side. The rest are as in ``Occurrences``.
+    """
+
+    tokens: Array
+    places: Array
+    repeats: Array
+    firsts: Array
+    edges: Array
+    reaches: Array
+    weights: Array
+
+
+class Gathered(NamedTuple):
+    """One word's contexts: a sum for each column, and the columns touched."""
+
+    sums: Array
+    touched: Array
+
+    @classmethod
+    def empty(cls, columns: int) -> "Gathered":
+        return cls(np.zeros(columns, np.int64), np.empty(columns + 1, np.uint32))
+
+
+def scan_of(planes: Sequence[Plane], found: Occurrences) -> Scan:
+    reaches = np.array([(len(plane.before), len(plane.after)) for plane in planes])
+    weights = np.zeros((len(planes), 2, reaches.max()), np.int64)
+    for own, plane in zip(weights, planes, strict=True):
+        own[_BEFORE, : len(plane.before)], own[_AFTER, : len(plane.after)] = plane.before, plane.after
+    firsts = np.arange(len(planes)) * len(found.words)
+    edges = np.array([plane.within << BREAK_SHIFT for plane in planes])
+    return Scan(found.tokens, found.places, found.weights, firsts, edges, reaches, weights)
 
 
 @inline
-def _scan(
-    text: tuple[Array, ...], start: int, plane: int, side: int, times: int,
-    sums: Array, touched: Array, count: int, listing: bool,
-) -> int:  # fmt: skip
-    """Add the words before ``start`` (side 0) or after it (side 1)."""
-    tokens, _, _, shapes, weights = text
-    base, edge, steps = shapes[plane, 0], shapes[plane, 1], shapes[plane, 2 + side]
-    direction, row = 2 * side - 1, 2 * plane + side
+def _add_side(
+    scan: Scan, start: int, plane: int, side: int, times: int, out: Gathered, count: int, listing: bool
+) -> int:
+    """Add the words on one side of ``start``."""
+    tokens, first, edge, direction = scan.tokens, scan.firsts[plane], scan.edges[plane], 2 * side - 1
     token = tokens[uint64(start)]
-    for step in range(steps):
+    for step in range(scan.reaches[plane, side]):
         following = tokens[uint64(min(start + direction * (step + 1), len(tokens) - 1))]
-        if (token if direction > 0 else following) >= edge:
+        if (token if side == _AFTER else following) >= edge:
             break
         token = following
-        column, weight = uint64(base + (token & WORD_MASK)), weights[uint64(row), uint64(step)] * times
+        column = uint64(first + (token & WORD_MASK))
+        weight = scan.weights[uint64(plane), uint64(side), uint64(step)] * times
         if listing:
-            touched[uint64(count)] = column
-            count += (sums[column] == 0) & (weight != 0)
-        sums[column] += weight
+            out.touched[uint64(count)] = column
+            count += (out.sums[column] == 0) & (weight != 0)
+        out.sums[column] += weight
     return count
 
 
 @inline
-def _gather(
-    text: tuple[Array, ...], start: int, stop: int, sums: Array, touched: Array, listing: bool
-) -> int:
-    tokens, places, repeats, shapes, _ = text
+def _gather(scan: Scan, start: int, stop: int, out: Gathered, listing: bool) -> int:
     count = 0
     for i in range(start, stop):
-        ahead = int64(places[uint64(min(i + 12, len(places) - 1))])
+        ahead = int64(scan.places[uint64(min(i + 12, len(scan.places) - 1))])
         for offset in (-20, -4, 12, 20):
-            prefetch(tokens, ahead + offset)
-        place = int64(places[uint64(i)])
-        times, planes = 1, range(len(shapes))
-        if len(repeats):  # An observation's item looks forward, in plane 0, and its context back.
-            times, side = repeats[(place - 1) >> 1], (place - 1) & 1
-            planes = range(side, min(side + 1, len(shapes)))
+            prefetch(scan.tokens, ahead + offset)
+        place = int64(scan.places[uint64(i)])
+        times, planes = 1, range(len(scan.firsts))
+        if len(scan.repeats):  # An observation's item looks forward, in plane 0, and its context back.
+            times, side = scan.repeats[(place - 1) >> 1], (place - 1) & 1
+            planes = range(side, min(side + 1, len(scan.firsts)))
         for plane in planes:
-            count = _scan(text, place, plane, 0, times, sums, touched, count, listing)
-            count = _scan(text, place, plane, 1, times, sums, touched, count, listing)
+            count = _add_side(scan, place, plane, _BEFORE, times, out, count, listing)
+            count = _add_side(scan, place, plane, _AFTER, times, out, count, listing)
     return count
 
 
 @inline
-def gather(text: tuple[Array, ...], start: int, stop: int, sums: Array, touched: Array) -> int:
-    """Add the contexts of ``places[start:stop]`` to ``sums``. List and count the columns touched."""
-    if (stop - start) * min(text[4].shape[1], 20) * 16 < len(sums):
-        return _gather(text, start, stop, sums, touched, True)
+def gather(scan: Scan, start: int, stop: int, out: Gathered) -> int:
+    """Add the contexts of ``places[start:stop]`` to ``out``. Returns the count of columns touched."""
+    if (stop - start) * min(scan.weights.shape[2], 20) * 16 < len(out.sums):
+        return _gather(scan, start, stop, out, True)
     # A frequent word touches so many columns that it is quicker to look for them afterwards.
-    count = _gather(text, start, stop, sums, touched, False)
-    for column in range(len(sums)):
-        touched[uint64(count)] = column
-        count += sums[column] != 0
+    count = _gather(scan, start, stop, out, False)
+    for column in range(len(out.sums)):
+        out.touched[uint64(count)] = column
+        count += out.sums[column] != 0
     return count

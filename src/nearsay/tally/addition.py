@@ -1,6 +1,7 @@
 """Addition of tallies: the one operation behind batches, updates, merges, forgetting and clusters."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
@@ -8,10 +9,10 @@ from numba import uint64
 from nearsay.base.arrays import SLACK, Array, offsets_of, spans_by_cost
 from nearsay.base.jit import kernel
 from nearsay.base.workspace import Workspace, per_thread
-from nearsay.tally.cells import add_dense, mark, read_cell, sparse_scratch, write_dense, write_sparse
+from nearsay.tally.cells import Scratch, add_dense, mark, read_cell, write_dense, write_sparse
 from nearsay.tally.ledger import Ledger
 from nearsay.tally.part import Part, canonical_order
-from nearsay.tally.rows import BAND_BYTES, Band, Layout, Rows, trim
+from nearsay.tally.rows import BAND_BYTES, Band, Layout, Rows
 from nearsay.text.vocabulary import Interner
 
 
@@ -36,9 +37,9 @@ def add_parts(terms: Sequence[tuple[int, Part]], layout: Layout, work: Workspace
         pieces, edges = [], np.array([span.start, span.stop], np.int32)
         for (_, part), rename, rows, new in zip(terms, renames, by_rank, rising, strict=True):
             wanted = np.sort(rows[slice(*np.searchsorted(new, edges))])
-            pieces.append((*part.rows.take(wanted), rename[wanted] - span.start))
+            pieces.append(_Addend(*part.rows.take(wanted), rename[wanted] - span.start))
         data, row_sizes = adder.add(pieces, span.stop - span.start)
-        return work.keep(data), row_sizes
+        return Band(work.keep(data), row_sizes)
 
     bands = work.run(band, spans_by_cost(offsets_of(sizes[order] + 16), 2 * BAND_BYTES), "Adding")
     ledger = Ledger.sum([(sign, part.ledger) for sign, part in terms])
@@ -48,7 +49,34 @@ def add_parts(terms: Sequence[tuple[int, Part]], layout: Layout, work: Workspace
 def add_pieces(pieces: Rows, owners: Array, layout: Layout, words: int) -> Band:
     """Rows over the same ``words``, where each is the sum of the pieces that it owns."""
     adder = _Adder([1], [np.arange(words, dtype=np.int32)], layout, words)
-    return adder.add([(*pieces.take(np.arange(len(owners))), owners)], int(owners[-1]) + 1)
+    return adder.add([_Addend(*pieces.take(np.arange(len(owners))), owners)], int(owners[-1]) + 1)
+
+
+class _Addend(NamedTuple):
+    """Some packed rows of one source, and the row of the sum that each goes to."""
+
+    data: Array
+    offsets: Array
+    targets: Array
+
+
+class _Pieces(NamedTuple):
+    """Piece ``i`` is ``data[starts[i] : stops[i]]``, of ``sources[i]``. ``targets`` rise."""
+
+    data: Array
+    starts: Array
+    stops: Array
+    sources: Array
+    targets: Array
+
+
+class _Sources(NamedTuple):
+    """Source ``s`` has the sign ``signs[s]``, and its word ``w`` is ``new_ids[firsts[s] + w]`` of ``words``."""
+
+    signs: Array
+    new_ids: Array
+    firsts: Array
+    words: int
 
 
 class _Adder:
@@ -57,55 +85,57 @@ class _Adder:
     def __init__(self, signs: list[int], renames: list[Array], layout: Layout, words: int) -> None:
         if not layout.planes:
             renames, words = [np.arange(layout.width, dtype=np.int32)] * len(signs), layout.width
-        self.signs, self.layout, self.words = np.array(signs), layout, words
-        self.renames = np.concatenate(renames)
-        self.rename_starts = offsets_of(np.array([len(rename) for rename in renames]))
-        self.scratch = per_thread(lambda: sparse_scratch(layout.columns(words)))
+        firsts = offsets_of(np.array([len(rename) for rename in renames]))
+        self.layout, self.sources = layout, _Sources(np.array(signs), np.concatenate(renames), firsts, words)
+        self.scratch = per_thread(lambda: Scratch.empty(layout.columns(words)))
 
-    def add(self, sources: list[tuple[Array, Array, Array]], count: int) -> Band:
-        """``count`` rows, from each source's bytes, row offsets and target rows."""
-        datas, offsets, targets = zip(*sources, strict=True)
-        bases = offsets_of(np.array([len(data) for data in datas]))
-        starts = np.concatenate([own[:-1] + base for own, base in zip(offsets, bases, strict=False)])
-        lengths = np.concatenate([np.diff(own) for own in offsets])
-        origins = np.repeat(np.arange(len(sources)), [len(own) for own in targets])
-        target = np.concatenate(targets).astype(np.int64)
-        pieces = np.stack([target, origins, starts, starts + lengths], axis=1)[np.argsort(target)]
-        out = self.layout.room(np.bincount(target, lengths, count).astype(np.int64), self.words)
-        sizes, data = np.zeros(count, np.int64), np.concatenate([*datas, np.zeros(SLACK, np.uint8)])
-        renaming = (self.renames, self.rename_starts, self.words)
-        _add(data, pieces, self.signs, *renaming, self.layout.dense, *self.scratch(), out, sizes)
-        return trim(out, sizes)
+    def add(self, addends: list[_Addend], count: int) -> Band:
+        """``count`` rows, from an addend for each source."""
+        bases = offsets_of(np.array([len(each.data) for each in addends]))
+        starts = np.concatenate(
+            [each.offsets[:-1] + base for each, base in zip(addends, bases, strict=False)]
+        )
+        lengths = np.concatenate([np.diff(each.offsets) for each in addends])
+        sources = np.repeat(np.arange(len(addends)), [len(each.targets) for each in addends])
+        targets = np.concatenate([each.targets for each in addends]).astype(np.int64)
+        data = np.concatenate([*(each.data for each in addends), np.zeros(SLACK, np.uint8)])
+        order = np.argsort(targets)
+        pieces = _Pieces(data, starts[order], (starts + lengths)[order], sources[order], targets[order])
+        out = self.layout.room(np.bincount(targets, lengths, count).astype(np.int64), self.sources.words)
+        _add(pieces, self.sources, self.layout.dense, self.scratch(), out)
+        return out.trimmed()
 
 
 @kernel
-def _add(
-    data: Array, pieces: Array, signs: Array, renames: Array, rename_starts: Array, words: int,
-    dense: bool, sums: Array, marks: Array, out: Array, sizes: Array,
-) -> None:  # fmt: skip
-    end = 0
-    for piece in range(len(pieces)):
-        row, source, at, stop = pieces[piece, 0], pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
-        first, last, sign = rename_starts[source], rename_starts[source + 1], signs[source]
+def _add(pieces: _Pieces, sources: _Sources, dense: bool, row: Scratch, out: Band) -> None:
+    end, sums = 0, row.sums
+    for piece in range(len(pieces.targets)):
+        target, source, at, stop = (
+            pieces.targets[piece],
+            pieces.sources[piece],
+            pieces.starts[piece],
+            pieces.stops[piece],
+        )
+        first, last, sign = sources.firsts[source], sources.firsts[source + 1], sources.signs[source]
         if dense:
-            add_dense(data, at, sign, sums)
+            add_dense(pieces.data, at, sign, sums)
         old, plane_start = first - 1, 0
         while not dense and at < stop:
-            skipped, value, at = read_cell(data, at)
+            skipped, value, at = read_cell(pieces.data, at)
             old += skipped + 1
             while old >= last:
-                old, plane_start = old - (last - first), plane_start + words
+                old, plane_start = old - (last - first), plane_start + sources.words
             # A word that is forgotten has no new id. Its cells cancel, so they can be passed over.
-            if renames[uint64(old)] >= 0 and plane_start < len(sums):
-                column = plane_start + renames[uint64(old)]
+            if sources.new_ids[uint64(old)] >= 0 and plane_start < len(sums):
+                column = plane_start + sources.new_ids[uint64(old)]
                 sums[uint64(column)] += sign * value
-                mark(marks, column)
-        if piece + 1 == len(pieces) or pieces[piece + 1, 0] != row:
+                mark(row.marks, column)
+        if piece + 1 == len(pieces.targets) or pieces.targets[piece + 1] != target:
             start = end
             if dense:
-                end = write_dense(sums, len(sums), out, start)
+                end = write_dense(sums, len(sums), out.data, start)
                 for i in range(len(sums)):
                     sums[i] = 0
             else:
-                end = write_sparse(sums, marks, out, start)
-            sizes[row] = end - start
+                end = write_sparse(row, out.data, start)
+            out.sizes[target] = end - start

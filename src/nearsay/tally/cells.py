@@ -8,6 +8,8 @@ skipped. Codes 0 to 12 are the values 1 to 13. After codes 13, 14 and 15 the val
 in 1, 3 or 8 bytes. All numbers are little-endian.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import int8, int64, uint64
 
@@ -41,13 +43,19 @@ def read_cell(data: Array, at: int) -> tuple[int, int, int]:
     return (head & ((1 << 8 * size) - 1)) >> 6, escaped if more else code + 1, at + size + more
 
 
-def sparse_scratch(columns: int) -> tuple[Array, Array]:
+class Scratch(NamedTuple):
     """A row to add into: its sums, and three levels of bits that mark the columns touched.
 
     Each bit of a level stands for 64 bits of the level below, so a row is written out in column
     order at a cost that follows its cells and not its width.
     """
-    return np.zeros(columns, np.int64), np.zeros((3, columns // 64 + 1), np.uint64)
+
+    sums: Array
+    marks: Array
+
+    @classmethod
+    def empty(cls, columns: int) -> "Scratch":
+        return cls(np.zeros(columns, np.int64), np.zeros((3, columns // 64 + 1), np.uint64))
 
 
 @inline
@@ -57,9 +65,9 @@ def mark(marks: Array, column: int) -> None:
 
 
 @inline
-def write_sparse(sums: Array, marks: Array, out: Array, at: int) -> int:
+def write_sparse(row: Scratch, out: Array, at: int) -> int:
     """Pack the marked cells at ``out[at]`` and clear the scratch row. Returns the end."""
-    following = 0
+    sums, marks, following = row.sums, row.marks, 0
     for top in range((len(sums) >> 18) + 1):
         upper, marks[2, top] = marks[2, top], 0
         while upper:

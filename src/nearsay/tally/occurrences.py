@@ -89,9 +89,9 @@ class Occurrences:
         def band(span: slice) -> Band:
             first, last = heavy + span.start, heavy + span.stop
             data, sizes = accumulate(first, self.starts[first : last + 1])
-            return work.keep(data), sizes
+            return Band(work.keep(data), sizes)
 
-        row_cost = 4 + layout.width // 16 * layout.dense
+        row_cost = 4 + layout.width // 16 if layout.dense else 4
         costs = self.starts[heavy:] + row_cost * np.arange(len(self.starts) - heavy)
         return Rows(bands + work.run(band, spans_by_cost(costs, _BAND_TOKENS), "Counting"))
 

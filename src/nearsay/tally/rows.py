@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,17 @@ from nearsay.text.vocabulary import copy_spans
 
 BAND_BYTES = 1 << 22
 
-Band = tuple[Array, Array]
-"""Some rows' bytes, and the size of each row."""
+
+class Band(NamedTuple):
+    """A run of packed rows: their bytes, and the size of each."""
+
+    data: Array
+    sizes: Array
+
+    def trimmed(self) -> "Band":
+        """Shrink, in place, a band that a kernel has filled."""
+        self.data.resize(self.sizes.sum(), refcheck=False)
+        return self
 
 
 @dataclass(frozen=True)
@@ -27,17 +37,13 @@ class Layout:
     def columns(self, words: int) -> int:
         return self.width + self.planes * words
 
-    def room(self, cells: Array, words: int) -> Array:
+    def room(self, cells: Array, words: int) -> Band:
         """An empty band for rows that hold at most so many ``cells`` each."""
         if self.dense:
-            return np.empty(len(cells) * (1 + 8 * self.width) + SLACK, np.uint8)
-        return np.empty(np.minimum(cells, self.columns(words)).sum() * MAX_CELL_BYTES + SLACK, np.uint8)
-
-
-def trim(out: Array, sizes: Array) -> Band:
-    """Shrink, in place, a band that a kernel has filled."""
-    out.resize(sizes.sum(), refcheck=False)
-    return out, sizes
+            size = len(cells) * (1 + 8 * self.width)
+        else:
+            size = np.minimum(cells, self.columns(words)).sum() * MAX_CELL_BYTES
+        return Band(np.empty(size + SLACK, np.uint8), np.zeros(len(cells), np.int64))
 
 
 class Rows:
@@ -52,7 +58,7 @@ class Rows:
         """Rows over one array, such as a mapped file."""
         sizes = np.diff(offsets)
         bands = spans_by_cost(offsets, BAND_BYTES)
-        return cls((data[offsets[band.start] : offsets[band.stop]], sizes[band]) for band in bands)
+        return cls(Band(data[offsets[band.start] : offsets[band.stop]], sizes[band]) for band in bands)
 
     @property
     def nbytes(self) -> int:

@@ -81,7 +81,7 @@ class Tally:
     def look_up(self, words: Vocabulary, with_rows: bool = False) -> tuple[Array, Array]:
         """Some words' counts and, for a layout of fixed width, their rows."""
         counts = np.zeros(len(words), np.int64)
-        sums = np.zeros((len(words), self.layout.width * with_rows), np.int64)
+        sums = np.zeros((len(words), self.layout.width if with_rows else 0), np.int64)
         for sign, part in self.terms:
             ids = part.words.find(words)
             if len(found := np.flatnonzero(ids >= 0)):

@@ -9,13 +9,14 @@ product of shifted spectra, and no Fourier transform is needed until a vector is
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from nearsay.base.arrays import Array, aligned_zeros, spans
 from nearsay.base.workspace import Workspace
 from nearsay.methods import fourier, random
-from nearsay.methods.beagle.kernel import LONGEST, MARGIN, RIGHT_SHIFT, sum_rows
+from nearsay.methods.beagle.kernel import LONGEST, MARGIN, RIGHT_SHIFT, Binding, sum_rows
 from nearsay.methods.bundles import Bundling
 from nearsay.tally.occurrences import Accumulate, Occurrences
 from nearsay.tally.part import Part
@@ -82,11 +83,13 @@ class Beagle(Bundling):
             np.concatenate([vectors, *self._spectra(vectors)], axis=1, out=table[span])
 
         work.run(fill, spans(len(table), 2048))
-        scale = np.float32(1 / math.sqrt(2 * _DRAWS * random.UNIFORM_VARIANCE))
+        scale: Any = np.float32(1 / math.sqrt(2 * _DRAWS * random.UNIFORM_VARIANCE))
 
         def with_scratch(*arguments: object) -> None:
             spectra = aligned_zeros((LONGEST + 1, table.shape[1] - self.placeholder.shape[1]), np.float32)
-            sum_rows(placeholder, scale, spectra, aligned_zeros((LONGEST, 64), np.float32), *arguments)
+            sum_rows(
+                Binding(placeholder, scale, spectra, aligned_zeros((LONGEST, 64), np.float32)), *arguments
+            )
 
         return self._accumulator(with_scratch, found, table, SENTENCE, work)
 
@@ -100,7 +103,7 @@ class Beagle(Bundling):
                 real + 1j * imaginary
                 for real, imaginary in map(self._spectra, (environment, self.placeholder))
             )
-            for kind, left, right in (("-1", word, placeholder), ("+1", placeholder, word)):
+            for position, left, right in (("-1", word, placeholder), ("+1", placeholder, word)):
                 bound = left[:, 1 : 1 + half] * right[:, RIGHT_SHIFT : RIGHT_SHIFT + half]
-                found[kind] = self._probe(np.hstack([bound.real, bound.imag]), self.order_weight, _NGRAMS)
+                found[position] = self._probe(np.hstack([bound.real, bound.imag]), self.order_weight, _NGRAMS)
         return found

@@ -10,19 +10,29 @@ The floats are only added and multiplied, in a fixed order, so every CPU rounds 
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba import float32, int16, int32, int64, uint64
 
 from nearsay.base.arrays import Array
 from nearsay.base.jit import inline, kernel
 from nearsay.base.simd import convert, load, prefetch, store, zeros
-from nearsay.methods.bundles import add_occurrence, finish_row, look_ahead, reach, row_at
+from nearsay.methods.bundles import Running, Text, add_occurrence, finish_row, look_ahead, reach, row_at
 from nearsay.tally.occurrences import WORD_MASK
+from nearsay.tally.rows import Band
 
 LONGEST = 7
 RIGHT_SHIFT = 8
 MARGIN = 32
+
+
+class Binding(NamedTuple):
+    """The placeholder's spectrum, the ``scale`` that gives a spectrum unit variance, and room to work."""
+
+    placeholder: Array
+    scale: float
+    spectra: Array
+    lefts: Array
 
 
 @inline
@@ -36,11 +46,10 @@ def _times(a: Any, b: Any) -> Any:
 
 
 @inline
-def _bind_ngrams(
-    text: Any, place: int, upcoming: int, placeholder: Array, scale: float, spectra: Array, lefts: Array
-) -> int:
+def _bind_ngrams(text: Text, place: int, upcoming: int, binding: Binding) -> int:
     """Fill ``spectra[r]`` with the sum of the n-grams that end ``r`` words after ``place``."""
-    tokens, _, table, _, _, bundles, edge = text
+    tokens, table, bundles, edge = text.tokens, text.environment, text.bundles, text.edge
+    placeholder, scale, spectra, lefts = binding.placeholder, binding.scale, binding.spectra, binding.lefts
     before, after = reach(tokens, place, edge, LONGEST - 1)
     width, stride, gap = bundles.shape[1], table.shape[1], spectra.shape[1] // 2
     for u in range(0, gap - MARGIN, 32):
@@ -96,17 +105,14 @@ def _quantise(spectra: Array, after: int, half: int, lefts: Array, order: Array)
 
 
 @kernel
-def sum_rows(
-    placeholder: Array, scale: float, spectra: Array, lefts: Array, text: Any, first: int, starts: Array,
-    gains: Any, scratch: Any, columns: int, out: Array, sizes: Array,
-) -> None:  # fmt: skip
+def sum_rows(binding: Binding, text: Text, first: int, starts: Array, running: Running, out: Band) -> None:
     end = 0
-    for row in range(len(sizes)):
+    for row in range(len(out.sizes)):
         for i in range(starts[row], starts[row + 1]):
             place, upcoming = look_ahead(text, i, LONGEST - 1)
-            if gains[1]:
-                after = _bind_ngrams(text, place, upcoming, placeholder, scale, spectra, lefts)
-                _quantise(spectra, after, columns // 2, lefts, scratch[1])
-            add_occurrence(text, first + row, place, upcoming, i - starts[row], gains, scratch)
-        start, end = end, finish_row(scratch, columns, out, end)
-        sizes[row] = end - start
+            if text.order_gain:
+                after = _bind_ngrams(text, place, upcoming, binding)
+                _quantise(binding.spectra, after, running.columns // 2, binding.lefts, running.order)
+            add_occurrence(text, first + row, place, upcoming, i - starts[row], running)
+        start, end = end, finish_row(running, out.data, end)
+        out.sizes[row] = end - start

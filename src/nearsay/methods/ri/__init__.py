@@ -12,7 +12,7 @@ from nearsay.methods import random
 from nearsay.methods.contexts import CONTEXTS
 from nearsay.methods.method import Superposition
 from nearsay.methods.planes import Plane, window_weights
-from nearsay.methods.ri.projection import projector
+from nearsay.methods.ri.projection import Projection, projector
 from nearsay.tally.occurrences import Accumulate, Occurrences
 from nearsay.tally.part import Part
 from nearsay.tally.rows import Layout
@@ -88,7 +88,7 @@ class RandomIndexing(Superposition):
 
     def accumulator(self, found: Occurrences, work: Workspace) -> Accumulate:
         vectors, is_context = self.index_vectors(found.words), self._is_context(found.words)
-        return projector(self._planes, found, vectors, self._permutations, is_context)
+        return projector(self._planes, found, Projection(vectors, self._permutations, is_context))
 
     def vectors(self, sums: Array) -> Array:
         return sums.astype(np.float32)
@@ -101,5 +101,5 @@ class RandomIndexing(Superposition):
             np.put_along_axis(found[plane.name], permutation[positions], signs / plane.top_weight, axis=1)
         return found
 
-    def records(self, words: Vocabulary, kind: str) -> Array:
+    def records(self, words: Vocabulary, position: str) -> Array:
         return self._is_context(words)

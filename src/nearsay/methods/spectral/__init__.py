@@ -31,7 +31,7 @@ class Spectral(Method):
 
     name = "spectral"
     read_out_version = READ_OUT_VERSION
-    exact_contexts = True
+    has_exact_counts = True
     contexts_allowed = CONTEXTS
 
     dim: int = read_out_setting(300)
@@ -64,7 +64,7 @@ class Spectral(Method):
     def read_out(self, part: Part, size: int, work: Workspace) -> Array:
         return read_out(part, size, self.planes, self.dim, self.seed, bool(self.ngrams), work)
 
-    def contexts(self, part: Part, word: int, size: int) -> dict[str, Array]:
+    def context_counts(self, part: Part, word: int, size: int) -> dict[str, Array]:
         sums = np.zeros((1, self.layout.columns(len(part.words))), np.int64)
         part.rows.add_to(sums, np.array([0]), np.array([word]), 1, self.layout)
         rows = sums.reshape(len(self.planes), -1)

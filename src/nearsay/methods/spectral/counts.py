@@ -8,40 +8,31 @@ from numba import int64
 from nearsay.base.arrays import Array
 from nearsay.base.jit import kernel
 from nearsay.base.workspace import per_thread
-from nearsay.methods.planes import Plane, gather, gather_arguments, most_contexts
-from nearsay.tally.cells import mark, read_cell, sparse_scratch, write_sparse
+from nearsay.methods.planes import Gathered, Plane, Scan, gather, most_contexts, scan_of
+from nearsay.tally.cells import Scratch, mark, read_cell, write_sparse
 from nearsay.tally.occurrences import Accumulate, Occurrences
-from nearsay.tally.rows import Band, Layout, trim
+from nearsay.tally.rows import Band, Layout
 
 
 @kernel
-def _count(
-    text: tuple[Array, ...],
-    starts: Array,
-    sums: Array,
-    marks: Array,
-    touched: Array,
-    out: Array,
-    sizes: Array,
-) -> None:
+def _count(scan: Scan, starts: Array, row: Scratch, touched: Array, out: Band) -> None:
     end = 0
-    for row in range(len(sizes)):
-        for i in range(gather(text, starts[row], starts[row + 1], sums, touched)):
-            mark(marks, int64(touched[i]))
-        start, end = end, write_sparse(sums, marks, out, end)
-        sizes[row] = end - start
+    for word in range(len(out.sizes)):
+        for i in range(gather(scan, starts[word], starts[word + 1], Gathered(row.sums, touched))):
+            mark(row.marks, int64(touched[i]))
+        start, end = end, write_sparse(row, out.data, end)
+        out.sizes[word] = end - start
 
 
 def counter(planes: Sequence[Plane], found: Occurrences) -> Accumulate:
-    layout, text = Layout(planes=len(planes)), gather_arguments(planes, found)
+    layout, scan = Layout(planes=len(planes)), scan_of(planes, found)
     columns, most = layout.columns(len(found.words)), most_contexts(planes, found)
-    scratch = per_thread(lambda: (*sparse_scratch(columns), np.empty(columns + 1, np.uint32)))
+    scratch = per_thread(lambda: (Scratch.empty(columns), np.empty(columns + 1, np.uint32)))
 
     def accumulate(first: int, starts: Array) -> Band:
         out = layout.room(most(starts), len(found.words))
-        sizes = np.empty(len(starts) - 1, np.int64)
-        _count(text, starts, *scratch(), out, sizes)
-        return trim(out, sizes)
+        _count(scan, starts, *scratch(), out)
+        return out.trimmed()
 
     return accumulate
 

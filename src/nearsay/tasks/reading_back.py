@@ -59,7 +59,7 @@ def _row(model: Model, key: Key) -> int:
 def _contexts(model: Model, key: Key, also: int = 0) -> dict[str, Array]:
     part, method = model.part, model.settings.method
     size = len(part.words) if method.kind.labelled else max(part.reaching(model.settings.min_count), also + 1)
-    contexts = method.contexts(part, _row(model, key), size)
+    contexts = method.context_counts(part, _row(model, key), size)
     hidden = model.state.hidden_rows(model.workspace())
     for counts in contexts.values():
         counts[hidden[hidden < len(counts)]] = 0
@@ -85,7 +85,7 @@ def cooccurrence(model: Model, word: Key, context: Key, offset: int | None = Non
     contexts = _contexts(model, word, also=row)
     if (counts := _at(contexts, offset)) is None:
         raise SettingError(f"This model does not record offset {offset}. It records: {', '.join(contexts)}.")
-    return Count(float(counts[row]), model.settings.method.exact_contexts)
+    return Count(float(counts[row]), model.settings.method.has_exact_counts)
 
 
 def fill_in(model: Model, pattern: str, topn: int = 10) -> Fillers:
@@ -118,7 +118,7 @@ def fill_in(model: Model, pattern: str, topn: int = 10) -> Fillers:
     pairs = np.min(beside, axis=0)
     rows, _ = best(np.where(pairs > 0, np.sum(evidence, axis=0), -np.inf), topn)
     fits = list(zip(_keys(model, rows), pairs[rows].tolist(), strict=True))
-    return Fillers(model.settings.method.exact_contexts, fits)
+    return Fillers(model.settings.method.has_exact_counts, fits)
 
 
 def explain(model: Model, first: Key, second: Key, topn: int = 15) -> Explanation:
@@ -126,8 +126,8 @@ def explain(model: Model, first: Key, second: Key, topn: int = 15) -> Explanatio
     check_range("topn", topn, 1, 2**31)
     similarity = model.vectors.similarity(first, second)
     both, part = [_contexts(model, first), _contexts(model, second)], model.part
-    kinds = [kind for kind in both[0] if kind != "label of"]
-    counts = [np.stack([contexts[kind] for kind in kinds]) for contexts in both]
+    positions = [each for each in both[0] if each != "label of"]
+    counts = [np.stack([contexts[each] for each in positions]) for contexts in both]
     size = counts[0].shape[1]
     uses = part.uses - part.counts if model.settings.method.kind.labelled else part.uses
     frequency = np.maximum(uses[:size], 1).astype(np.float64)
@@ -142,11 +142,11 @@ def explain(model: Model, first: Key, second: Key, topn: int = 15) -> Explanatio
     planes, rows = np.divmod(cells[shares > 0], size)
     shared = [
         SharedContext(
-            key, kinds[plane], float(counts[0][plane, row]), float(counts[1][plane, row]), float(share)
+            key, positions[plane], float(counts[0][plane, row]), float(counts[1][plane, row]), float(share)
         )
         for key, plane, row, share in zip(_keys(model, rows), planes, rows, shares, strict=False)
     ]
-    return Explanation(similarity, model.settings.method.exact_contexts, shared)
+    return Explanation(similarity, model.settings.method.has_exact_counts, shared)
 
 
 def context_matrix(model: Model, position: str = "near") -> tuple[Any, list[Key], list[Key]]:
