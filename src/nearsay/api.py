@@ -2,13 +2,15 @@
 
 import sys
 from contextlib import AbstractContextManager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from nearsay.base.errors import check_range
 from nearsay.base.output import PathLike
 from nearsay.corpus.options import Reading
 from nearsay.store.snapshot import Snapshot
+from nearsay.vectors.budget import Budget
 from nearsay.vectors.keyed import Vectors
 
 if TYPE_CHECKING:  # These load Numba, which a query does without.
@@ -59,11 +61,30 @@ def edit(path: PathLike, **options: Any) -> "AbstractContextManager[Model]":
     return Model.edit(path, **_with_progress(options))
 
 
-def load_vectors(path: PathLike) -> Vectors:
-    """Open only the vectors: of a saved model, or of a word2vec, GloVe or fastText ``.vec`` file."""
-    if Path(path).is_dir() or (Path(path).suffix == ".nearsay" and not Path(path).exists()):
-        snapshot = Snapshot(path)
-        return Vectors.of(snapshot.table(), snapshot.origin()) if snapshot.has_vectors else load(path).vectors
-    from nearsay.vectors.readers import read
+def load_vectors(
+    path: PathLike, *, limit: int | None = None, threads: int | None = None, memory: int | str | None = None
+) -> Vectors:
+    """Open only the vectors: of a saved model, of an export, or of a word2vec, GloVe or fastText file.
 
-    return read(path)
+    ``limit`` keeps that many of the most frequent keys. ``threads`` and ``memory`` bind later calls too.
+    """
+    if limit is not None:
+        check_range("limit", limit, 1, 2**63)
+    budget = Budget(f"Loading {path}", threads, memory)
+    if not (Path(path).is_dir() or (Path(path).suffix == ".nearsay" and not Path(path).exists())):
+        from nearsay.vectors.readers import read
+
+        return Vectors.of(*read(path, limit, budget.reserve), budget.workspace)
+    snapshot = Snapshot(path)
+    if snapshot.has_vectors:
+        budget.reserve(snapshot.manifest.summary.words, snapshot.manifest.settings["dim"])
+        table, origin = snapshot.table(), snapshot.origin()
+    else:
+        state = load(path, threads=threads, memory=memory).state
+        table, origin = state.table(budget.workspace), state.origin
+    if limit is not None and limit < len(table.keys):
+        table, origin = (
+            table.first(limit),
+            replace(origin, count=None),
+        )  # A count would not explain an absence.
+    return Vectors.of(table, origin, budget.workspace)

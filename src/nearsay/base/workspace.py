@@ -45,7 +45,7 @@ class Workspace:
         self.threads = _cores() if threads is None else threads
         check_range("threads", self.threads, 1, 4096)
         self.memory = _machine_memory() // 2 if memory is None else _parse_size(memory)
-        self.progress = progress
+        self.progress, self._is_limited = progress, memory is not None
         self._reserved = self.memory // 2
         self._lock = threading.Lock()
         self._spill: tuple[IO[bytes], mmap.mmap] | None = None
@@ -86,6 +86,18 @@ class Workspace:
                 f"{self.memory / 2**30:.1f}G. Raise --memory or --min-count, or lower --dim."
             )
         self._reserved = size + self.memory // 8
+
+    def room(self) -> int:
+        """The bytes that are left under a limit that was given, or else the whole default."""
+        return max(self.memory - _resident(), 0) if self._is_limited else self.memory
+
+    def claim(self, size: int, purpose: str) -> None:
+        """Refuse to go on if ``size`` more bytes would take the whole process past a limit that was given."""
+        if self._is_limited and (needed := _resident() + size) > self.memory:
+            raise SettingError(
+                f"{purpose} needs {(needed >> 20) + 2:,}M of memory, past the limit of {self.memory >> 20:,}M. "
+                "Raise --memory."
+            )
 
     def keep(self, array: Array) -> Array:
         """A flat array itself, or a read-only copy on disk if the process is short of memory."""

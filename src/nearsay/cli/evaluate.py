@@ -27,12 +27,14 @@ def configure(parser: ArgumentParser) -> None:
         "--encoding", default="utf-8", metavar="NAME", help="of the test files (default: utf-8)"
     )
     options.add_json(parser)
+    options.add_limits(parser)
 
 
 def run(args: Namespace) -> None:
     if not any(getattr(args, name) for name in _TESTS):
         raise nearsay.SettingError("Name a test file with --analogies, --pairs or --choices.")
-    vectors, encoding = nearsay.load_vectors(args.model), args.encoding
+    vectors = nearsay.load_vectors(args.model, **options.given(args, *options.RESOURCES))
+    encoding = args.encoding
     results = {
         "analogies": {
             path: nearsay.evaluate_analogies(vectors, path, method=args.method, encoding=encoding)

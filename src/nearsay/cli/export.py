@@ -3,27 +3,32 @@ from argparse import ArgumentParser, Namespace
 import nearsay
 from nearsay.cli import options
 from nearsay.cli.display import say
-from nearsay.vectors.writers import FORMATS
+from nearsay.vectors.formats import DTYPES, FORMATS, format_for
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_vectors(parser)
-    parser.add_argument("output", metavar="OUT", help="a file, or for projector a folder")
-    parser.add_argument(
-        "--format", choices=FORMATS, help="default: word2vec-binary for .bin, numpy for .npz, else word2vec"
+    add = parser.add_argument
+    add("output", metavar="OUT", help="a file, or for model2vec and projector a folder")
+    add(
+        "--format",
+        choices=FORMATS,
+        help="default: by the name (.bin, .npz, .parquet, .safetensors), else word2vec",
     )
-    parser.add_argument(
-        "--align", metavar="OLD", help="turn the vectors to match these: a model, or an earlier export"
-    )
+    add("--top", type=options.positive, metavar="N", help="keep only this many of the most frequent words")
+    add("--dtype", choices=DTYPES, default="float32", help="for numpy, parquet, safetensors and model2vec")
+    add("--align", metavar="OLD", help="turn the vectors to match these: a model, or an earlier export")
     options.add_force(parser)
+    options.add_limits(parser)
 
 
 def run(args: Namespace) -> None:
-    vectors = nearsay.load_vectors(args.model)
+    format, limits = format_for(args.output, args.format), options.given(args, *options.RESOURCES)
+    vectors = nearsay.load_vectors(args.model, limit=args.top, **limits)
     if args.align is not None:
-        vectors = vectors.aligned_to(nearsay.load_vectors(args.align))
-    vectors.export(args.output, args.format, force=args.force)
-    say(f"Wrote {len(vectors):,} vectors to {args.output}.")
+        vectors = vectors.aligned_to(nearsay.load_vectors(args.align, **limits))
+    vectors.export(args.output, format, dtype=args.dtype, force=args.force)
+    say(f"Wrote {len(vectors):,} vectors to {args.output}, as {format}.")
     if fit := vectors.fit:
         before = "" if fit.before is None else f", against {fit.before:.3f} without aligning"
         say(

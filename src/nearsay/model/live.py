@@ -1,6 +1,8 @@
 """The vectors of a model in memory, which follow it through every update."""
 
+import inspect
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from nearsay.base.arrays import Array, unit
@@ -12,41 +14,40 @@ from nearsay.vectors.keyed import Vectors
 from nearsay.vectors.table import Origin, Table
 
 
-class LiveVectors(Vectors):
-    def __init__(self, state: Callable[[], State], work: Callable[[], Workspace]) -> None:
-        self._current, self._work = state, work
+class StateVectors(Vectors):
+    """The vectors of one state, which are read out only when a call needs the whole table."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Vectors.of, (self.table, self.origin)
+    def __init__(self, state: State, work: Callable[[], Workspace]) -> None:
+        self._source, self._workspace = state, work
 
     @property
     def table(self) -> Table:
-        return self._current().table(self._work)
+        return self._source.table(self.workspace)
 
     @property
     def origin(self) -> Origin:
-        return self._current().origin
+        return self._source.origin
 
     @property
     def vector_size(self) -> int:
-        return self._current().settings.method.dim
+        return self._source.settings.method.dim
 
-    def _live(self, key: Any) -> Array | None:
+    def _from_tally(self, key: Any) -> Array | None:
         """A vector straight from the tally, if the method has no read-out and there is no table yet."""
-        state = self._current()
-        if (
-            state.answers_from_tally
-            and isinstance(method := state.settings.method, Superposition)
-            and isinstance(key, str | int)
+        state, method = self._source, self._source.settings.method
+        if not (
+            state.answers_from_tally and isinstance(method, Superposition) and isinstance(key, str | int)
         ):
-            for spelled in self.spellings(key):
-                count, sums = state.look_up(spelled, with_row=True)
-                if count >= state.settings.min_count:
-                    return method.vectors(sums)[0]
+            return None
+        # Only the table can tell whether an integer that is no key is a row.
+        for spelled in self.spellings(key) if isinstance(key, str) else [key]:
+            count, sums = state.look_up(spelled, with_row=True)
+            if count >= state.settings.min_count:
+                return method.vectors(sums)[0]
         return None
 
     def __contains__(self, key: object) -> bool:
-        state = self._current()
+        state = self._source
         if state.answers_from_tally and isinstance(key, str):
             return any(
                 state.look_up(spelled)[0] >= state.settings.min_count for spelled in self.spellings(key)
@@ -54,8 +55,40 @@ class LiveVectors(Vectors):
         return super().__contains__(key)
 
     def get_vector(self, key: Key, norm: bool = False) -> Array:
-        if (vector := self._live(key)) is not None:
+        if (vector := self._from_tally(key)) is not None:
             return unit(vector) if norm else vector
         if isinstance(key, str) and key not in self:
             raise self.unknown(key)
         return super().get_vector(key, norm)
+
+
+def _on_one_state(name: str, member: Any) -> Any:
+    """A method or property that takes the model's state once, and does all its work on that."""
+    if not inspect.isfunction(member):
+        return property(lambda self: getattr(self.pinned(), name), doc=member.__doc__)
+
+    @wraps(member)
+    def method(self: Vectors, *arguments: Any, **options: Any) -> Any:
+        return getattr(self.pinned(), name)(*arguments, **options)
+
+    return method
+
+
+class _Forwarding(Vectors):
+    """Hands every method and property of ``Vectors`` to ``pinned()``, so none can mix two states."""
+
+    def __init_subclass__(cls) -> None:
+        for base in Vectors.__mro__[:-1]:
+            for name, member in vars(base).items():
+                if name not in vars(cls) and (inspect.isfunction(member) or isinstance(member, property)):
+                    setattr(cls, name, _on_one_state(name, member))
+
+
+class LiveVectors(_Forwarding):
+    """It holds no table of its own. Each call goes to the vectors of the state at its start."""
+
+    def __init__(self, state: Callable[[], State], work: Callable[[], Workspace]) -> None:
+        self._current, self._work = state, work
+
+    def pinned(self) -> Any:
+        return StateVectors(self._current(), self._work)

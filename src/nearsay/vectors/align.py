@@ -105,7 +105,7 @@ def aligned(old: Table, new: Table, work: Workspace) -> tuple[Table, Fit]:
         )
         warnings.warn(message, NearsayWarning, stacklevel=3)
     scratch = 4 * work.threads * (_ROWS_AT_ONCE + 4 * new_dim) * (old_dim + new_dim) * 4
-    work.reserve(old.matrix.nbytes + new.matrix.nbytes + len(new.keys) * old_dim * 4 + scratch, "Aligning")
+    work.claim(len(new.keys) * old_dim * 4 + scratch, "Aligning")
     weights, matrix = both.weights, np.empty((len(new.keys), old_dim), np.float32)
 
     def product(span: slice) -> Array:

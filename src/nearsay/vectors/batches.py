@@ -17,6 +17,7 @@ T = TypeVar("T")
 _SCORES_AT_ONCE = 1 << 25
 _QUERIES_AT_ONCE = 512
 _FEWEST_QUERIES = 4
+_BLAS_BYTES = 8 << 20
 
 
 class _Scorer:
@@ -25,10 +26,10 @@ class _Scorer:
     def __init__(self, table: Table, limit: int | None, work: Workspace) -> None:
         self.matrix, self.inverse_norms, self.work = table.matrix[:limit], table.inverse_norms[:limit], work
         size = max(len(self.matrix), 1)
-        budget = min(_SCORES_AT_ONCE, work.memory // 32) // work.threads
+        budget = min(_SCORES_AT_ONCE, work.room() // 8) // work.threads
         self.queries = min(max(budget // size, _FEWEST_QUERIES), _QUERIES_AT_ONCE)
         # Picking the best of a row of scores takes about four rows more.
-        work.reserve(table.matrix.nbytes + work.threads * (self.queries + 4) * size * 4, "This search")
+        work.claim(work.threads * ((self.queries + 4) * size * 4 + _BLAS_BYTES), "This search")
         self.block = per_thread(lambda: np.empty((self.queries, len(self.matrix)), np.float32))
 
     def cosines(self, queries: Array) -> Array:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nearsay.base.arrays import Array
-from nearsay.base.errors import InputError
+from nearsay.base.errors import InputError, check_choice, check_range
 from nearsay.base.keys import Key
 from nearsay.base.output import PathLike
-from nearsay.vectors import spelling, writers
+from nearsay.vectors import spelling
 from nearsay.vectors.comparing import Comparing
 from nearsay.vectors.searching import Searching
 from nearsay.vectors.table import Origin, Table
@@ -45,7 +45,8 @@ class Vectors(Searching, Comparing):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A workspace may be a model's, which must stay behind.
-        return Vectors.of, (self.table, self.origin), {"fit": self.fit}
+        origin = self.origin and self.origin.portable(self.table)
+        return Vectors.of, (self.table, origin), {"fit": self.fit}
 
     def __repr__(self) -> str:
         return f"<nearsay.Vectors: {len(self):,} keys, {self.vector_size} dimensions>"
@@ -88,9 +89,41 @@ class Vectors(Searching, Comparing):
         vectors.fit = fit
         return vectors
 
-    def export(self, path: PathLike, format: str | None = None, *, force: bool = False) -> None:
-        """Write the vectors for other tools. By default the path's suffix chooses the format."""
-        writers.export(self.table, path, format, force)
+    def export(
+        self,
+        path: PathLike,
+        format: str | None = None,
+        *,
+        top: int | None = None,
+        dtype: str = "float32",
+        force: bool = False,
+    ) -> None:
+        """Write the vectors for other tools. By default the path's suffix chooses the format.
 
-    def save_word2vec_format(self, fname: PathLike, *, binary: bool = False) -> None:
-        self.export(fname, "word2vec-binary" if binary else "word2vec")
+        ``top`` keeps that many of the most frequent keys. ``dtype`` may be ``float16`` or ``int8``.
+        """
+        from nearsay.vectors import writers
+
+        if top is not None:
+            check_range("top", top, 1, 2**63)
+        writers.export(self.table.first(top), self.origin, path, format, dtype, force, self.workspace())
+
+    def save_word2vec_format(
+        self,
+        fname: PathLike,
+        fvocab: PathLike | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+    ) -> None:
+        """As in gensim. ``fvocab`` gets the counts, and ``total_vec`` is the count for the header."""
+        from nearsay.vectors import writers
+
+        check_choice("sort_attr", sort_attr, ("count",))
+        count = len(self) if total_vec is None else total_vec
+        writers.save_like_gensim(
+            self.table, fname, fvocab, binary, count if write_header else None, prefix, append
+        )

@@ -1,128 +1,105 @@
-"""Read word2vec files, text and binary, GloVe files, fastText's .vec files and our NumPy export."""
+"""Tell what kind of vector file a path holds, and read it."""
 
 import io
 import re
 import warnings
-from collections.abc import Iterator
-from itertools import chain, islice
-from typing import IO
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from typing import IO, Any
 
 import numpy as np
 
-from nearsay.base.arrays import Array
+from nearsay.base.arrays import Array, spans
 from nearsay.base.errors import InputError, NearsayWarning
 from nearsay.base.keys import Key
 from nearsay.base.output import PathLike
 from nearsay.corpus import files
-from nearsay.corpus.block import MAX_TOKEN_BYTES
 from nearsay.corpus.options import Reading
 from nearsay.corpus.streams import buffered, streams
-from nearsay.vectors.keyed import Vectors
+from nearsay.vectors import archives, fasttext, word2vec
+from nearsay.vectors.table import Origin, Table
 
-MAX_DIM = 1 << 16
+_ARCHIVE = re.compile(
+    rb"(?P<numpy>PK\x03\x04.{26}[^/]{1,40}?\.npy)|(?P<parquet>PAR1[\0-\x1f])|(?P<safetensors>.{4}\0{4}\{)",
+    re.DOTALL,
+)
+_PICKLE = re.compile(rb"\x80[\x02-\x05]|ccopy_reg\n")
+_PAPERWORK = re.compile(r"(?i)(readme|licen[cs]e|copying|notice)(\.txt)?|.*\.(md|json|html|pdf)")
 
-_LINE_BYTES = MAX_TOKEN_BYTES + 32 * MAX_DIM
-_HEADER = re.compile(rb"(\d{1,12})[ \t]+(\d{1,12})")
-_NUMBER = rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
-Rows = Iterator[tuple[list[bytes], Array]]
+def read(
+    path: PathLike, limit: int | None, reserve: Callable[[int, int], None]
+) -> tuple[Table, Origin | None]:
+    """The first ``limit`` vectors in a file, which may be compressed or remote.
 
-
-def read(path: PathLike) -> Vectors:
-    """The vectors in a file, which may be compressed or remote."""
+    ``reserve`` is told the count and the width of rows of floats before they are held, and may refuse them.
+    """
     file, *others = files.find(path)
     if others:
         raise InputError(f"{path} names several files. Choose one.")
-    if file.name.endswith(".npz"):
-        with files.explained(file.name), file.system.open(file.path) as raw, np.load(raw) as arrays:
-            if {"keys", "vectors"} - set(arrays):
-                raise InputError(f'{file.name} does not hold the arrays "keys" and "vectors".')
-            return Vectors(arrays["keys"].tolist(), arrays["vectors"])
+    chosen = _member(file) if files.compression_of(file.name, Reading()) == "zip" else file.name
     for name, stream in streams(file, Reading()):
-        with files.explained(name):
-            return _read(buffered(stream, name)[0], name)
-    raise InputError(f"{path} holds no files.")
+        if name == chosen:
+            with files.explained(name):
+                return _read(file, stream, name, limit, reserve)
+    raise InputError(f"{path} holds no vectors.")
 
 
-def _read(stream: IO[bytes], name: str) -> Vectors:
-    first = stream.readline(_LINE_BYTES).removeprefix(b"\xef\xbb\xbf")
-    count = None
-    if header := _HEADER.fullmatch(first.strip()):
-        count, dim = int(header[1]), int(header[2])
-        first = stream.readline(_LINE_BYTES)
-    else:
-        dim = len(first.split()) - 1
-    # Raw floats that happen to spell a whole line of numbers are too unlikely to matter.
-    is_text = 0 < dim <= MAX_DIM and re.search(
-        rb"[^ ](?: %b){%d}[ \r]*$" % (_NUMBER, min(dim, 4)), first[-200:]
-    )
-    if not is_text and not (header and 0 < dim <= MAX_DIM):
+def _member(archive: files.File) -> str | None:
+    """The name of the one file in a zip archive that may hold vectors."""
+    names = [
+        name for name, _ in streams(archive, Reading()) if not _PAPERWORK.fullmatch(PurePosixPath(name).name)
+    ]
+    if len(names) > 1:
+        inner = [name.removeprefix(f"{archive.name}/") for name in names]
         raise InputError(
-            f"{name} is not a nearsay model, nor vectors in word2vec, GloVe or .vec format. "
-            "To learn vectors from text, run: nearsay train"
+            f"{archive.name} is a zip of {len(names):,} files: {', '.join(inner[:8])}. "
+            "Unpack the one that you want, and name that."
         )
-    parts = list(_text(stream, first, dim, name) if is_text else _binary(stream, first, dim, name))
-    labels = [label for part, _ in parts for label in part]
-    if not labels or count not in (None, len(labels)):
+    return next(iter(names), None)
+
+
+def _read(
+    file: files.File, raw: Any, name: str, limit: int | None, reserve: Callable[[int, int], None]
+) -> tuple[Table, Origin | None]:
+    stream = io.BufferedReader(raw, 1 << 16)
+    head = stream.peek()
+    if archive := _ARCHIVE.match(head):
+        with _seekable(file, stream) as whole:
+            return archives.read(whole, name, str(archive.lastgroup), limit, reserve)
+    if _PICKLE.match(head):
         raise InputError(
-            f"{name} is damaged or cut off: its header promises {count:,} vectors, and it holds {len(labels):,}."
+            f"{name} is a {'gensim' if b'gensim' in head else 'Python'} pickle, which nearsay does not open, since "
+            "a pickle can run any code. Load it with gensim, and write its vectors with "
+            'model.wv.save_word2vec_format("vectors.bin", binary=True).'
         )
+    if head.startswith(b"\x93NUMPY"):
+        raise InputError(
+            f"{name} is a NumPy array, which has no words. Use nearsay.Vectors(keys, numpy.load(path))."
+        )
+    if fasttext.START.match(head):
+        return _table(name, *fasttext.read(stream, name, limit, reserve)), None
+    return _table(name, *word2vec.read(buffered(stream, name)[0], name, limit, reserve)), None
+
+
+def _seekable(file: files.File, stream: IO[bytes]) -> IO[bytes]:
+    if file.size is None or file.is_web or files.compression_of(file.name, Reading()):
+        return io.BytesIO(stream.read())
+    return file.system.open(file.path)
+
+
+def _table(name: str, words: list[bytes], matrix: Array, counts: Array | None = None) -> Table:
+    if not words:
+        raise InputError(f"{name} holds no vectors.")
     # The original word2vec cuts long words at a fixed byte, even inside a character.
     rows: dict[Key, int] = {}
-    for row, label in enumerate(labels):
-        rows.setdefault(label.decode(errors="backslashreplace"), row)
-    matrix = np.concatenate([matrix for _, matrix in parts])
-    if len(rows) < len(labels):
-        message = f"{name} repeats {len(labels) - len(rows):,} words. Each keeps its first vector."
+    for row, word in enumerate(words):
+        rows.setdefault(word.decode(errors="backslashreplace"), row)
+    if len(rows) < len(words):
+        message = f"{name} repeats {len(words) - len(rows):,} words. Each keeps its first vector."
         warnings.warn(message, NearsayWarning, stacklevel=2)
-        matrix = matrix[list(rows.values())]
-    return Vectors(rows, matrix)
-
-
-def _text(stream: IO[bytes], first: bytes, dim: int, name: str) -> Rows:
-    lines = chain([first], iter(lambda: stream.readline(_LINE_BYTES), b""))
-    done = 0
-    while chunk := [line.rstrip(b" \r\n") for line in islice(lines, max(1, (1 << 18) // dim))]:
-        labels: list[bytes] = []
-        numbers = []
-        for line in filter(None, chunk):
-            label, _, rest = line.partition(b" ")
-            if (extra := rest.count(b" ") + 1 - dim) > 0:  # Some GloVe words hold spaces.
-                *words, rest = line.split(b" ", extra + 1)
-                label = b" ".join(words)
-                extra = -1 if re.fullmatch(rb"-?\d+\.\d\S*", words[-1]) else 0
-            if extra < 0 or not rest:
-                raise InputError(
-                    f"{name} is damaged: vector {done + len(labels) + 1:,} does not hold {dim} numbers."
-                )
-            labels.append(label)
-            numbers.append(rest)
-        if labels:
-            try:
-                yield (
-                    labels,
-                    np.loadtxt(io.BytesIO(b"\n".join(numbers)), np.float32, None, " ", ndmin=2).reshape(
-                        len(labels), dim
-                    ),
-                )
-            except ValueError as error:
-                raise InputError(f"{name} is damaged after vector {done:,}: {error}") from None
-        done += len(labels)
-
-
-def _binary(stream: IO[bytes], data: bytes, dim: int, name: str) -> Rows:
-    size = 4 * dim
-    while True:
-        more = stream.read(1 << 22)
-        data += more
-        labels, rows, at = [], [], 0
-        while 0 <= (space := data.find(b" ", at)) < len(data) - size:
-            labels.append(data[at:space].lstrip(b"\n"))  # Some writers end each vector with a newline.
-            at = space + 1 + size
-            rows.append(data[space + 1 : at])
-        yield labels, np.frombuffer(b"".join(rows), "<f4").reshape(-1, dim)
-        data = data[at:]
-        if len(data) > MAX_TOKEN_BYTES + size or (not more and data.strip()):
-            raise InputError(f"{name} is damaged or cut off: it ends in the middle of a vector.")
-        if not more:
-            return
+        kept = np.array(list(rows.values()))
+        for span in spans(len(kept), 4096):  # In place, since no row moves down.
+            matrix[span] = matrix[kept[span]]
+        matrix, counts = matrix[: len(kept)], None if counts is None else counts[kept]
+    return Table(rows, matrix, counts).checked()

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 
@@ -105,6 +105,11 @@ class Origin:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         # Pickled vectors leave behind the tally, which says much about the text, and the hidden words.
         return Origin, (self.text, self.min_count, self.ngrams, None)
+
+    def portable(self, table: Table) -> "Origin":
+        """What may travel with ``table``. A listed phrase that has no vector may be hidden, so it stays behind."""
+        phrases = tuple(each for each in self.text.phrases if self.text.normalize(each) in table.index)
+        return Origin(replace(self.text, phrases=phrases), self.min_count, self.ngrams, None)
 
 
 @dataclass(frozen=True, repr=False)

@@ -15,12 +15,24 @@ from nearsay.vectors.table import Origin, Table
 _SMOOTHING = 1e-3
 
 
+def settings_of(table: Table, origin: Origin | None) -> TextSettings:
+    if origin:
+        return origin.text
+    return TextSettings(lowercase=not any(str(key).istitle() for key in table.keys))
+
+
+def contributions(table: Table, rows: Array) -> Array:
+    """What each of some words adds to the vector of a text."""
+    # Imported vectors have no counts, but come in order of frequency, so Zipf's law stands in.
+    frequencies = 1 / np.arange(1, len(table.keys) + 1) if table.counts is None else table.counts
+    weights = _SMOOTHING / (_SMOOTHING + frequencies[rows] / frequencies.sum())
+    return table.units(rows) * weights[:, None].astype(np.float32)
+
+
 def text_vectors(table: Table, origin: Origin | None, texts: Iterable[str]) -> Array:
     if isinstance(texts, str):
         raise InputError("Pass a list of texts, not one string.")
-    settings = (
-        origin.text if origin else TextSettings(lowercase=not any(str(key).istitle() for key in table.keys))
-    )
+    settings = settings_of(table, origin)
     if settings.tokenizer == "custom":
         raise InputError(
             "This model was trained with your own tokenizer. Pass its tokens to get_mean_vector."
@@ -28,8 +40,4 @@ def text_vectors(table: Table, origin: Origin | None, texts: Iterable[str]) -> A
     words, counts = bags(texts, settings, Workspace())
     rows = np.array([table.index.get(word, -1) for word in words.to_list()], np.int64)
     known = np.flatnonzero(rows >= 0)
-    # Imported vectors have no counts, but come in order of frequency, so Zipf's law stands in.
-    frequencies = 1 / np.arange(1, len(table.keys) + 1) if table.counts is None else table.counts
-    weights = _SMOOTHING / (_SMOOTHING + frequencies[rows[known]] / frequencies.sum())
-    weighted = table.units(rows[known]) * weights[:, None].astype(np.float32)
-    return unit(counts[:, known] @ weighted)
+    return unit(counts[:, known] @ contributions(table, rows[known]))

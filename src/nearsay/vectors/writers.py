@@ -1,22 +1,16 @@
 """Write vectors in the formats that other tools read."""
 
-import re
-from collections.abc import Iterator
+import io
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
 
-import numpy as np
+from nearsay.base.errors import InputError, SettingError, StoreError, check_choice, check_range
+from nearsay.base.output import PathLike, replacing, write_table
+from nearsay.base.workspace import Workspace
+from nearsay.vectors import archives, formats, word2vec
+from nearsay.vectors.table import Origin, Table
 
-from nearsay.base.arrays import Array, spans
-from nearsay.base.errors import InputError, StoreError, check_choice
-from nearsay.base.keys import Key
-from nearsay.base.output import PathLike, check_output, replacing
-from nearsay.vectors.table import Table
-
-FORMATS = ("word2vec", "word2vec-binary", "glove", "numpy", "projector")
-
-_SUFFIXES = {".bin": "word2vec-binary", ".npz": "numpy"}
-_VECTOR_FILE = rb"\d+ \d+\n|\S+( -?\d+\.\d\S*){2,}(\n|$)"
 _PROJECTOR_CONFIG = b"""embeddings {
   tensor_name: "nearsay"
   tensor_path: "vectors.tsv"
@@ -25,70 +19,117 @@ _PROJECTOR_CONFIG = b"""embeddings {
 """
 
 
-def export(table: Table, path: PathLike, format: str | None, force: bool) -> None:
-    format = format or _SUFFIXES.get(Path(path).suffix.lower(), "word2vec")
-    check_choice("format", format, FORMATS)
+def _check_not_empty(table: Table) -> None:
     if not table.keys:
         raise InputError("There are no vectors to export: no word reaches min_count.")
-    if Path(path).suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip"):
-        raise StoreError(
-            f"Cannot write {path}: exports are not compressed. Drop the suffix, and compress it afterwards."
+
+
+def _memory_needed(table: Table, format: str, dtype: str) -> int:
+    """What writing takes beside the table. The figures were measured on a model of 72,000 words."""
+    size = table.matrix.size * {"float32": 4, "float16": 2, "int8": 1}[dtype]
+    narrowed = 0 if dtype == "float32" else size
+    needs = {
+        "numpy": narrowed + max(table.matrix.nbytes, 64 << 20),
+        "parquet": narrowed + (96 << 20),
+        "safetensors": narrowed + 2 * size,
+        "model2vec": table.matrix.nbytes + narrowed + 2 * size + 600 * len(table.keys),
+    }
+    return needs.get(format, 0) + 200 * len(table.keys)
+
+
+def export(
+    table: Table,
+    origin: Origin | None,
+    path: PathLike,
+    format: str | None,
+    dtype: str,
+    force: bool,
+    work: Workspace,
+) -> None:
+    format = formats.format_for(path, format)
+    check_choice("dtype", dtype, formats.DTYPES)
+    if dtype != "float32" and format not in (*formats.ARCHIVES, "model2vec"):
+        raise SettingError(
+            f"The {format} format holds only float32. For {dtype}, write .npz, .parquet, .safetensors or model2vec."
         )
-    if format == "projector":
-        return _projector(table, Path(path), force)
-    with replacing(
-        check_output(path, rb"(?s)PK.{28}keys\.npy" if format == "numpy" else _VECTOR_FILE, force)
-    ) as file:
-        if format == "numpy":
-            keys = (
-                table.keys if all(isinstance(key, int) for key in table.keys) else list(map(str, table.keys))
-            )
-            return np.savez(file, keys=np.array(keys), vectors=table.matrix)
-        if format != "glove":
-            file.write(b"%d %d\n" % table.matrix.shape)
-        _word2vec(file, _labels(table.keys), table.matrix, binary=format == "word2vec-binary")
+    _check_not_empty(table)
+    work.claim(_memory_needed(table, format, dtype), f"Writing {format}")
+    if format in formats.ARCHIVES:
+        archives.write(table, origin, path, format, dtype, force)
+    elif format == "model2vec":
+        from nearsay.vectors import model2vec  # It loads Numba.
+
+        _check_folder(Path(path), "config.json", model2vec.MARK, force)
+        files = model2vec.files(table, origin, dtype)
+        _write_folder(Path(path), {name: [content] for name, content in files.items()})
+    elif format == "projector":
+        _check_folder(Path(path), "projector_config.pbtxt", _PROJECTOR_CONFIG, force)
+        _write_projector(table, Path(path))
+    else:
+        word2vec.checked(path, word2vec.VECTOR_FILE, force)
+        count = None if format == "glove" else len(table.keys)
+        word2vec.write(path, word2vec.lines(table, format == "word2vec-binary", count))
 
 
-def _labels(keys: list[Key]) -> list[bytes]:
-    """Distinct labels, with ``_`` for each character that readers would take as a separator."""
-    separators = re.compile(r"[ \t-\r\x1c-\x1e\x85\u2028\u2029]")
-    taken, labels = set(keys), []
-    for key in keys:
-        label = separators.sub("_", str(key)) or "_"
-        if label != key:
-            while label in taken:
-                label += "_"
-            taken.add(label)
-        labels.append(label.encode())
-    return labels
+def save_like_gensim(
+    table: Table,
+    path: PathLike,
+    counts_path: PathLike | None,
+    binary: bool,
+    header_count: int | None,
+    prefix: str,
+    append: bool,
+) -> None:
+    if formats.suffix_of(path) not in (".bin", ".txt", ".vec", ".kv"):  # Scripts put either kind under these.
+        formats.format_for(path, "word2vec-binary" if binary else "word2vec")
+    if header_count is not None:
+        check_range("total_vec", header_count, 1, 10**12 - 1)
+    if prefix and word2vec.labels([prefix]) != [prefix]:
+        raise SettingError(
+            f"prefix must hold no white space, which ends a word in this format, not {prefix!r}."
+        )
+    _check_not_empty(table)
+    word2vec.checked(path, word2vec.VECTOR_FILE, force=False)
+    if counts_path is not None:
+        if table.counts is None:
+            raise InputError("These vectors were imported, so they have no counts to write to fvocab.")
+        word2vec.checked(counts_path, rb"(?:\S+ \d+\n)+(?:\S+ ?\d*)?\Z", force=False)
+        pairs = zip(word2vec.labels(table.keys), table.counts.tolist(), strict=True)
+        word2vec.write(counts_path, (f"{prefix}{label} {count}\n".encode() for label, count in pairs), append)
+    word2vec.write(path, word2vec.lines(table, binary, header_count, prefix), append)
 
 
-def _decimal_rows(matrix: Array, separator: bytes) -> Iterator[bytes]:
-    """Each row as the shortest decimals that read back to the same floats."""
-    import orjson
-
-    for span in spans(len(matrix), 1024):
-        text = orjson.dumps(np.ascontiguousarray(matrix[span]), option=orjson.OPT_SERIALIZE_NUMPY)
-        yield from text[2:-2].replace(b",", separator).split(b"]" + separator + b"[")
-
-
-def _word2vec(file: BinaryIO, labels: list[bytes], matrix: Array, binary: bool) -> None:
-    rows = (row.tobytes() for row in matrix) if binary else _decimal_rows(matrix, b" ")
-    file.writelines(b"%b %b\n" % pair for pair in zip(labels, rows, strict=True))
-
-
-def _projector(table: Table, folder: Path, force: bool) -> None:
-    """A folder for ``tensorboard --logdir``. Its two TSV files also load in the web projector."""
-    config = folder / "projector_config.pbtxt"
-    is_ours = config.is_file() and config.read_bytes() == _PROJECTOR_CONFIG
-    if folder.exists() and not (folder.is_dir() and (force or is_ours or not any(folder.iterdir()))):
+def _check_folder(folder: Path, name: str, mark: bytes, force: bool) -> None:
+    """Refuse a folder that is not empty, unless its file ``name`` holds the ``mark`` of an earlier export."""
+    if not folder.resolve().parent.is_dir():
+        raise StoreError(f"Cannot write {folder}: the folder {folder.resolve().parent} does not exist.")
+    if folder.exists() and not folder.is_dir():
+        raise StoreError(f"Cannot write the folder {folder}: it is a file. Choose another path.")
+    is_ours = (folder / name).is_file() and mark in (folder / name).read_bytes()
+    if folder.exists() and any(folder.iterdir()) and not (force or is_ours):
         raise StoreError(f"{folder} holds something else. Choose another folder, or pass --force.")
+
+
+def _write_folder(folder: Path, files: dict[str, Iterable[bytes]]) -> None:
+    """No file is replaced until all are written."""
     folder.mkdir(exist_ok=True)
-    with (
-        replacing(config) as settings,
-        replacing(folder / "metadata.tsv") as words,
-        replacing(folder / "vectors.tsv") as rows,
-    ):
-        settings.write(_PROJECTOR_CONFIG)
-        words.writelines(label + b"\n" for label in _labels(table.keys))
-        rows.writelines(row + b"\n" for row in _decimal_rows(table.matrix, b"\t"))
+    with ExitStack() as stack:
+        for name, content in files.items():
+            file = stack.enter_context(replacing(folder / name))
+            file.writelines(content)
+            file.flush()
+
+
+def _write_projector(table: Table, folder: Path) -> None:
+    """A folder for ``tensorboard --logdir``. Its two TSV files also load in the web projector."""
+    words = io.BytesIO()
+    write_table(words, ([label] for label in word2vec.labels(table.keys)))
+    rows = (row + b"\n" for row in word2vec.decimal_rows(table.matrix, b"\t"))
+    _write_folder(
+        folder,
+        {
+            "projector_config.pbtxt": [_PROJECTOR_CONFIG],
+            "metadata.tsv": [words.getvalue()],
+            "vectors.tsv": rows,
+        },
+    )
