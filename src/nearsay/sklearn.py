@@ -3,6 +3,7 @@
 This module needs the ``sklearn`` extra.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -14,8 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 from nearsay.base.arrays import Array, lengths, spans, unit
 from nearsay.base.errors import InputError, check_range
 from nearsay.base.workspace import Workspace
-from nearsay.methods.random import index_vectors
+from nearsay.methods.contexts import Observations, observations_of
 from nearsay.methods.ri import RandomIndexing
+from nearsay.tally.tally import Tally
 from nearsay.text.bags import bags
 from nearsay.text.settings import DEFAULT_TOKENIZER, TextSettings
 from nearsay.text.vocabulary import Vocabulary
@@ -36,6 +38,7 @@ class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         min_df: A word needs this many documents to get a vector.
         lowercase, tokenizer, lemmatize: As for ``nearsay.train``, but not a function.
         random_state: The seed of the index vectors, an integer.
+        threads, memory: As for ``nearsay.train``.
 
     Attributes:
         vocabulary_: Each word that has a vector, and its row of ``concepts_``.
@@ -52,6 +55,8 @@ class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         tokenizer: str = DEFAULT_TOKENIZER,
         lemmatize: str | None = None,
         random_state: int = 0,
+        threads: int | None = None,
+        memory: int | str | None = None,
     ) -> None:
         self.n_components = n_components
         self.nonzeros = nonzeros
@@ -60,6 +65,8 @@ class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         self.tokenizer = tokenizer
         self.lemmatize = lemmatize
         self.random_state = random_state
+        self.threads = threads
+        self.memory = memory
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -67,12 +74,15 @@ class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         tags.transformer_tags.preserves_dtype = []
         return tags
 
+    def _work(self) -> Workspace:
+        return Workspace(self.threads, self.memory)
+
     def _bags(self, X: Iterable[str], check: bool) -> tuple[Vocabulary, Any]:
         """Sublinear term frequencies."""
         if isinstance(X, str | bytes) or hasattr(X, "columns"):
             raise InputError(f"Expected an iterable of texts, such as one column, not a {type(X).__name__}.")
         settings = TextSettings(self.tokenizer, self.lowercase, self.lemmatize)
-        words, counts = bags(X, settings, Workspace(), check=check)
+        words, counts = bags(X, settings, self._work(), check=check)
         counts.data = 1 + np.log(counts.data)
         return words, counts
 
@@ -91,55 +101,48 @@ class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         return self._transform(*self._bags(X, check=False))
 
     def _fit(self, words: Vocabulary, frequencies: Any, afresh: bool, partial: bool = False) -> Self:
-        dim, (documents, _) = self.n_components, frequencies.shape
-        RandomIndexing(dim=dim, seed=self.random_state, nonzeros=self.nonzeros)  # Checks the three.
+        method = RandomIndexing(self.n_components, self.random_state, Observations.name, self.nonzeros)
         check_range("min_df", self.min_df, 1, 2**62)
         if afresh:
-            self._rows: dict[str, int] = {}
-            self._sums, self._df, self._documents = (
-                csr_array((0, dim), dtype=np.int64),
-                np.zeros(0, np.int64),
-                0,
-            )
-        rows = np.array([self._rows.setdefault(word, len(self._rows)) for word in words.to_list()], np.int64)
-        norms = np.sqrt((frequencies.astype(np.float64) ** 2).sum(axis=1)).repeat(np.diff(frequencies.indptr))
-        steps = np.ceil(frequencies.data * _STEPS / norms - 1e-6).astype(np.int64)
+            self._tally, self._documents = Tally(method.layout), 0
+            self._df: Counter[str] = Counter()
+        documents, work = np.arange(frequencies.shape[0]).repeat(np.diff(frequencies.indptr)), self._work()
+        norms = np.sqrt((frequencies.astype(np.float64) ** 2).sum(axis=1))
+        steps = np.ceil(frequencies.data * _STEPS / norms[documents] - 1e-6).astype(np.int64)
         # A document's index vector depends on its words alone, and not on when it came.
-        keys = (
-            csr_array((steps.astype(np.uint64), frequencies.indices, frequencies.indptr), frequencies.shape)
-            @ words.hashes
-        )
-        positions = index_vectors(keys, self.random_state, dim, self.nonzeros).ravel()
-        index = csr_array(
-            (np.resize([1, -1], len(positions)), positions, np.arange(documents + 1) * self.nonzeros),
-            (documents, dim),
-        )
         weights = csr_array(
-            (steps, rows[frequencies.indices], frequencies.indptr), (documents, len(self._rows))
+            (steps.astype(np.uint64), frequencies.indices, frequencies.indptr), frequencies.shape
         )
-        self._sums.resize(len(self._rows), dim)
-        self._sums, self._documents = self._sums + weights.T.tocsr() @ index, self._documents + documents
-        self._df = np.pad(self._df, (0, len(self._rows) - len(self._df))) + np.bincount(
-            weights.indices, minlength=len(self._rows)
-        )
-        if not partial and self._df.max(initial=0) < self.min_df:
+        if len(steps):
+            batch = observations_of(words, frequencies.indices, weights @ words.hashes, documents, steps)
+            self._tally = self._tally.plus(method.tally([batch], work), work).settled(work)
+        self._documents += frequencies.shape[0]
+        holders = np.bincount(frequencies.indices, minlength=len(words)).tolist()
+        self._df.update(dict(zip(words.to_list(), holders, strict=True)))
+        if not partial and max(self._df.values(), default=0) < self.min_df:
             raise InputError(f"No word occurs in min_df={self.min_df} documents. Lower min_df, or add texts.")
-        self._read_out()
+        self._read_out(method)
         return self
 
-    def _read_out(self) -> None:
-        kept = sorted(word for word, row in self._rows.items() if self._df[row] >= self.min_df)
-        rows = np.array([self._rows[word] for word in kept], np.int64)
-        idf = (1 + np.log((1 + self._documents) / (1 + self._df[rows]))).astype(np.float32)
-        concepts = self._sums[rows].astype(np.float32).toarray()
-        shared = unit((self._df[rows] * idf / np.maximum(lengths(concepts), 1)).astype(np.float32) @ concepts)
+    def _read_out(self, method: RandomIndexing) -> None:
+        kept = sorted(word for word, df in self._df.items() if df >= self.min_df)
+        words, df = Vocabulary.of(kept), np.array([self._df[word] for word in kept], np.int64)
+        idf = (1 + np.log((1 + self._documents) / (1 + df))).astype(np.float32)
+        concepts = np.empty((len(kept), self.n_components), np.float32)
+
+        def read(span: slice) -> None:
+            _, sums = self._tally.look_up(words.take(np.arange(span.start, span.stop)), with_rows=True)
+            concepts[span] = method.vectors(sums)
+
+        self._work().run(read, spans(len(kept), 256))
+        shared = unit((df * idf / np.maximum(lengths(concepts), 1)).astype(np.float32) @ concepts)
 
         def finish(span: slice) -> None:
             concepts[span] = (
                 unit(concepts[span] - np.outer(concepts[span] @ shared, shared)) * idf[span, None]
             )
 
-        Workspace().run(finish, spans(len(rows), 256))
+        self._work().run(finish, spans(len(kept), 256))
         self.vocabulary_, self.concepts_ = dict(zip(kept, range(len(kept)), strict=True)), concepts
         self._n_features_out = self.n_components
 
@@ -154,5 +157,5 @@ class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         def fill(span: slice) -> None:
             vectors[span] = unit(weights[span] @ self.concepts_)
 
-        Workspace().run(fill, spans(len(vectors), 256))
+        self._work().run(fill, spans(len(vectors), 256))
         return vectors

@@ -25,6 +25,15 @@ _OF_A_WINDOW = ("window", "weights", "order", "stop_words")
 _OF_TEXT = ("tokenizer", "lowercase", "lemmatize", "phrases")
 
 
+def observations_of(words: Vocabulary, ids: Array, hashes: Array, documents: Array, counts: Array) -> Batch:
+    """``words[ids[i]]`` stands ``counts[i]`` times in the document known by ``hashes[documents[i]]``."""
+    both = Interner(len(words) + len(hashes))
+    both.add(words)
+    labels = both.add(Vocabulary.of([f"{RESERVED}#{value:016x}" for value in hashes.tolist()]))
+    pairs = np.stack([ids, labels[documents]], axis=1, dtype=np.int32, casting="unsafe").ravel()
+    return Batch(both.words, pairs, np.tile(np.array([0, DOCUMENT], np.uint8), len(ids)), counts)
+
+
 class Context:
     """
     Attributes:
@@ -81,14 +90,9 @@ class Document(Context):
 
     def _tokens(self, batch: Batch, bounds: Array, hashes: Array) -> Batch:
         """Observations of (word, document). A document's label is the hash of its words."""
-        words = Interner(len(batch.words) + len(hashes))
-        words.add(batch.words)
-        labels = words.add(Vocabulary.of([f"{RESERVED}#{value:016x}" for value in hashes.tolist()]))
-        pairs, counts = np.unique(
-            labels.astype(np.int64).repeat(np.diff(bounds)) << 32 | batch.ids, return_counts=True
-        )
-        ids = np.stack([pairs & 0xFFFFFFFF, pairs >> 32], axis=1, dtype=np.int32, casting="unsafe").ravel()
-        return Batch(words.words, ids, np.tile(np.array([0, DOCUMENT], np.uint8), len(pairs)), counts)
+        documents = np.arange(len(hashes)).repeat(np.diff(bounds))
+        pairs, counts = np.unique(documents << 32 | batch.ids, return_counts=True)
+        return observations_of(batch.words, pairs & 0xFFFFFFFF, hashes, pairs >> 32, counts)
 
 
 class Basket(Context):

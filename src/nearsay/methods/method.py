@@ -1,7 +1,7 @@
 """What a method must provide, and what the methods with no read-out share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -14,6 +14,8 @@ from nearsay.methods.contexts import CONTEXTS, Context, Window
 from nearsay.tally.occurrences import Accumulate, Occurrences
 from nearsay.tally.part import Part
 from nearsay.tally.rows import Layout
+from nearsay.tally.tally import Tally
+from nearsay.text.batch import Batch
 from nearsay.text.vocabulary import Vocabulary
 
 
@@ -58,6 +60,19 @@ class Method(ABC):
     @abstractmethod
     def accumulator(self, found: Occurrences, work: Workspace) -> Accumulate:
         """A function that sums and packs the rows of a run of words."""
+
+    def tally(self, batches: Iterable[Batch], work: Workspace) -> Tally:
+        """The sum of some batches. Each is let go as soon as it is indexed, which halves the memory."""
+        tally = Tally(self.layout)
+        for batch in batches:
+            batch, ledger = self.kind.prepare(batch, work)
+            found = Occurrences.of(batch, work)
+            del batch
+            rows = found.rows(self.accumulator(found, work), self.layout, work)
+            part = Part(found.words, found.counts, found.uses, rows, ledger)
+            del found
+            tally = tally.plus(Tally(self.layout, (part,)), work)
+        return tally
 
     @abstractmethod
     def read_out(self, part: Part, size: int, work: Workspace) -> Array:
