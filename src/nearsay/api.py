@@ -44,6 +44,7 @@ def train(source: "Source", method: str | None = None, *, cluster: Any = None, *
     model = Model(method, **_with_progress(options))
     model.update(source, cluster=cluster, **reading)
     model.state.check_learned(model.workspace())
+    model.state.check_lists(options, model.workspace())
     return model
 
 

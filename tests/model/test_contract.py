@@ -147,7 +147,7 @@ def test_golden_fingerprints(name):
         "The café’s naïve Straße. Ёжик в тумане, हिन्दी भाषा!\nThe internationalisation of 東京 café.",
         "Straße of the café",
     ]
-    assert nearsay.train(text, min_count=1, **METHODS[name]).fingerprint == GOLDEN[name]
+    assert nearsay.train(text, min_count=1, tokenizer="words", **METHODS[name]).fingerprint == GOLDEN[name]
 
 
 def test_a_failed_update_leaves_the_model_as_it_was():

@@ -117,7 +117,7 @@ def test_a_custom_tokenizer_must_come_back(tmp_path):
 
 def test_phrases_take_the_longest_match_inside_a_sentence():
     text = ["In New York City, new. York is new York's new yorker"]
-    model = nearsay.train(text, phrases=["New York", "new york city", "york is old"], min_count=1)
+    model = nearsay.train(text, phrases=["New York", "new york city"], min_count=1)
     assert sorted(model.vectors) == ["'s", "in", "is", "new", "new_york", "new_york_city", "york", "yorker"]
     assert "New York" in model.vectors
 

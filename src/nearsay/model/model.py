@@ -181,6 +181,8 @@ class Model:
             tally = tally_on_cluster(corpus, job, cluster, work)
         if corpus.files and not tally.tokens:
             raise InputError(f"There are no words in {corpus.name}.")
+        for version in tally.icu:
+            used = tools.joined(used, {"ICU": version})
         return State(settings, tally, state.tokenizer, used)
 
     def update(self, source: Source, *, cluster: Any = None, **reading: Any) -> Change:
@@ -275,6 +277,7 @@ class Model:
                 settings=settings, changed=settings != state.settings or state.changed
             )
             following.check_learned(self.workspace())
+            following.check_lists(changes, self.workspace())
             self._state = following
 
     def read_out(self, **changes: Any) -> Self:

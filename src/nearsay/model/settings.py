@@ -16,6 +16,7 @@ from nearsay.base.progress import log
 from nearsay.methods import METHODS
 from nearsay.methods.method import Method
 from nearsay.methods.spectral import Spectral
+from nearsay.text.lists import stop_list
 from nearsay.text.settings import TextSettings
 from nearsay.vectors.selection import Selection
 
@@ -55,9 +56,7 @@ class Settings:
         settings = cls.of({**like, **options})
         settings._refuse_unused(options)
         if stop_words := getattr(settings.method, "stop_words", ()) if "stop_words" in options else ():
-            # Listing "The" or "don’t" must stop the token that the text gives for it.
-            spelled = map(replace(settings.text, lemmatize=None, phrases=()).normalize, stop_words)
-            return cls.of(settings.flat() | {"stop_words": [*stop_words, *filter(None, spelled)]})
+            return cls.of(settings.flat() | {"stop_words": stop_list(stop_words, settings.text)})
         return settings
 
     def _refuse_unused(self, options: Mapping[str, Any]) -> None:

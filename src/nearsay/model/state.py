@@ -1,6 +1,6 @@
 """One sum and its settings, with what has been worked out from them so far."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,7 @@ from nearsay.store.manifest import Summary, fingerprint
 from nearsay.tally.part import Part
 from nearsay.tally.tally import Tally
 from nearsay.text.custom import Tokenizer
+from nearsay.text.lists import warn_of_unmatched
 from nearsay.text.vocabulary import Vocabulary
 from nearsay.vectors.table import Origin, Table
 
@@ -96,6 +97,13 @@ class State:
         """Where the words that have a vector stand in the tally, rising."""
         size, hidden = self.part(work).reaching(self.settings.min_count), self.hidden_rows(work)
         return np.delete(np.arange(size), hidden[hidden < size])[: self.settings.selection.max_words]
+
+    def check_lists(self, chosen: Collection[str], work: Workspace) -> None:
+        """Warn of entries that match nothing, in those lists of words that are among the ``chosen`` settings."""
+        values = self.settings.flat()
+        for name in ("phrases", "stop_words", "exclude"):
+            if name in chosen:
+                warn_of_unmatched(name, values[name], self.settings.text, self.part(work).words)
 
     def check_learned(self, work: Workspace) -> None:
         """Refuse a model that would have no vectors, or only zeros."""

@@ -1,7 +1,7 @@
 """From blocks of text to a tally, on this machine's threads."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from nearsay.base.workspace import Workspace
 from nearsay.corpus.block import Block
@@ -11,9 +11,10 @@ from nearsay.tally.occurrences import Occurrences
 from nearsay.tally.part import Part
 from nearsay.tally.tally import Tally
 from nearsay.text.batch import Batch, batches
-from nearsay.text.custom import Tokenizer, apply_tokenizer
+from nearsay.text.custom import Tokenizer, apply_tokenizer, whole_paragraphs
 from nearsay.text.phrases import join_phrases
 from nearsay.text.stream import token_stream
+from nearsay.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,17 @@ class Job:
     def tally(self, blocks: Iterable[Block], work: Workspace) -> Tally:
         settings = self.settings
         if tokenizer := self.tokenizer:  # On this thread, since a user's function may not be safe on several.
-            blocks = (apply_tokenizer(block, tokenizer) for block in blocks)
-        stream = token_stream(blocks, settings.text, work, self.check)
+            blocks = (apply_tokenizer(block, tokenizer) for block in whole_paragraphs(blocks))
+        icu: set[str] = set()
+
+        def stream() -> Iterator[Tokens]:
+            for tokens in token_stream(blocks, settings.text, work, self.check):
+                if tokens.icu:
+                    icu.add(tokens.icu)
+                yield tokens
+
         tally = Tally(settings.method.layout)
-        for batch in batches(stream, settings.text, settings.method.kind.unit, settings.method.costs, work):
+        for batch in batches(stream(), settings.text, settings.method.kind.unit, settings.method.costs, work):
             found, ledger = self._index(batch, work)
             del batch
             rows = found.rows(settings.method.accumulator(found, work), tally.layout, work)
@@ -38,7 +46,7 @@ class Job:
                 Tally(tally.layout, (Part(found.words, found.counts, found.uses, rows, ledger),)), work
             )
             del found
-        return tally
+        return replace(tally, icu=frozenset(icu))
 
     def _index(self, batch: Batch, work: Workspace) -> tuple[Occurrences, Ledger]:
         batch, ledger = self.settings.method.kind.prepare(join_phrases(batch, self.settings.text), work)

@@ -29,6 +29,8 @@ class Tally:
     layout: Layout
     added: tuple[Part, ...] = ()
     removed: tuple[Part, ...] = ()
+    icu: frozenset[str] = frozenset()
+    """The versions of ICU that split text for it, on their way from the workers to the model's tools."""
 
     @property
     def terms(self) -> list[tuple[int, Part]]:
@@ -44,7 +46,7 @@ class Tally:
             self._joined(self.added, other.added, work),
             self._joined(self.removed, other.removed, work),
         )
-        return Tally(self.layout, added, removed)
+        return Tally(self.layout, added, removed, self.icu | other.icu)
 
     def minus(self, other: "Tally", work: Workspace) -> "Tally":
         """The caller has checked, with ``times_seen``, that this tally holds all of ``other``."""

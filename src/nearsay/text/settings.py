@@ -10,7 +10,7 @@ from nearsay.base.errors import SettingError, check_choice
 from nearsay.base.extras import require
 from nearsay.base.output import table_row
 
-TOKENIZERS = ("words", "terms", "spaces", "characters")
+TOKENIZERS = ("terms", "words", "spaces", "characters")
 """The tokenisers that a user can name."""
 DEFAULT_TOKENIZER = TOKENIZERS[0]
 

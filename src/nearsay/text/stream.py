@@ -11,15 +11,15 @@ from nearsay.text.characters import alphabet
 from nearsay.text.numbering import finish_plain_words, number
 from nearsay.text.settings import TextSettings
 from nearsay.text.tokens import BLANK, CONTINUED, FILLED, LEVEL, PUNCTUATED, SENTENCE, Tokens, scan
-from nearsay.text.unspaced import refuse_unspaced, split_unspaced
+from nearsay.text.unspaced import icu_version, refuse_unspaced, split_unspaced
 
 
 def tokenize(block: Block, settings: TextSettings, punctuation: bool = False) -> Tokens:
     """The tokens of a block, numbered in a vocabulary of its own. ``punctuation`` marks ``PUNCTUATED``."""
     raw = block.shape != "tokens" and settings.normalizes
-    spans, edges = scan(block.data, block.shape, settings.tokenizer, settings.lowercase, punctuation)
-    if raw and settings.tokenizer == "terms":
-        spans = split_unspaced(spans, alphabet("terms"))
+    found, edges = scan(block.data, block.shape, settings.tokenizer, settings.lowercase, punctuation)
+    spans = split_unspaced(found, alphabet("terms")) if raw and settings.tokenizer == "terms" else found
+    icu = None if spans is found else icu_version()
     words, ids = number(spans)
     if np.diff(words.offsets).max(initial=0) > MAX_TOKEN_BYTES + 1:
         start = int(spans.starts[np.argmax(spans.stops - spans.starts)])
@@ -32,7 +32,7 @@ def tokenize(block: Block, settings: TextSettings, punctuation: bool = False) ->
         unfinished = finish_plain_words(words, alphabet(settings.tokenizer), settings.lowercase)
     else:
         unfinished = np.full(len(words), raw)
-    return Tokens(words, ids, spans.breaks.copy(), raw, unfinished, block.weights, edges)
+    return Tokens(words, ids, spans.breaks.copy(), raw, unfinished, block.weights, edges, icu)
 
 
 def token_stream(

@@ -56,6 +56,8 @@ class Tokens:
     """For each word, whether it has yet to pass through ``TextSettings.finish``."""
     weights: Array | None = None
     edges: Edges = field(default_factory=Edges)
+    icu: str | None = None
+    """The version of ICU, if it split any of the text."""
 
 
 class Spans(NamedTuple):

@@ -26,6 +26,12 @@ def _word_breaker() -> Any:
     return WordBreaker
 
 
+def icu_version() -> str:
+    import icu4py
+
+    return icu4py.icu_version
+
+
 def split_runs(runs: list[str]) -> str:
     """The words of each run with a zero character after each, and a line feed for a word after each run."""
     # Folding takes apart the vowel AM of Thai and Lao, which the dictionaries have in one piece.
@@ -64,7 +70,10 @@ def _replace_runs(spans: Spans, runs: Array, at: int, out: Spans) -> int:
 
 
 def split_unspaced(spans: Spans, letters: Alphabet) -> Spans:
-    """The spans, with each run of Chinese, Japanese, Thai or the like split into words by ICU."""
+    """The spans, with each run of Chinese, Japanese, Thai or the like split into words by ICU.
+
+    If there is no such run, the result is ``spans`` itself.
+    """
     runs = np.empty(len(spans.starts), np.int32)
     runs = runs[: _mark_runs(spans, letters, runs)]
     if not len(runs):
