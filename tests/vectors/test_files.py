@@ -158,7 +158,7 @@ def test_a_zip_of_several_files_and_a_pickle_are_named(tmp_path):
     assert nearsay.load_vectors(tmp_path / "glove.zip").vector_size == 2
     with zipfile.ZipFile(tmp_path / "glove.zip", "a") as archive:
         archive.writestr("3d.txt", "a 1.0 2.0 3.0\n")
-    with pytest.raises(nearsay.InputError, match=r"zip of 2 files: 2d\.txt, 3d\.txt.*Unpack"):
+    with pytest.raises(nearsay.InputError, match=r"zip archive of 2 files: 2d\.txt, 3d\.txt.*Unpack"):
         nearsay.load_vectors(tmp_path / "glove.zip")
     load(datapath("word2vec_pre_kv_c")).save(str(tmp_path / "v.kv"))
     for path in (tmp_path / "v.kv", datapath("word2vec_3.3")):

@@ -4,8 +4,8 @@ import io
 import re
 import warnings
 from collections.abc import Callable
-from pathlib import PurePosixPath
-from typing import IO, Any
+from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from nearsay.base.keys import Key
 from nearsay.base.output import PathLike
 from nearsay.corpus import files
 from nearsay.corpus.options import Reading
-from nearsay.corpus.streams import buffered, streams
+from nearsay.corpus.streams import buffered, compression_of, seekable, streams
 from nearsay.vectors import archives, fasttext, word2vec
 from nearsay.vectors.table import Origin, Table
 
@@ -24,7 +24,7 @@ _ARCHIVE = re.compile(
     re.DOTALL,
 )
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|ccopy_reg\n")
-_PAPERWORK = re.compile(r"(?i)(readme|licen[cs]e|copying|notice)(\.txt)?|.*\.(md|json|html|pdf)")
+_is_paperwork = re.compile(r"(?i)/(readme|licen[cs]e|copying|notice)(\.txt)?$|\.(md|json|html|pdf)$").search
 
 
 def read(
@@ -37,26 +37,25 @@ def read(
     file, *others = files.find(path)
     if others:
         raise InputError(f"{path} names several files. Choose one.")
-    chosen = _member(file) if files.compression_of(file.name, Reading()) == "zip" else file.name
     for name, stream in streams(file, Reading()):
-        if name == chosen:
-            with files.explained(name):
-                return _read(file, stream, name, limit, reserve)
+        if name != file.name:
+            if _is_paperwork(name):
+                continue
+            _check_only_member(file)
+        with files.explained(name):
+            return _read(file, stream, name, limit, reserve)
     raise InputError(f"{path} holds no vectors.")
 
 
-def _member(archive: files.File) -> str | None:
-    """The name of the one file in a zip archive that may hold vectors."""
-    names = [
-        name for name, _ in streams(archive, Reading()) if not _PAPERWORK.fullmatch(PurePosixPath(name).name)
-    ]
+def _check_only_member(archive: files.File) -> None:
+    names = [name for name, _ in streams(archive, Reading()) if not _is_paperwork(name)]
     if len(names) > 1:
         inner = [name.removeprefix(f"{archive.name}/") for name in names]
+        kind = "zip" if compression_of(archive, Reading()) == "zip" else "tar"
         raise InputError(
-            f"{archive.name} is a zip of {len(names):,} files: {', '.join(inner[:8])}. "
+            f"{archive.name} is a {kind} archive of {len(names):,} files: {', '.join(inner[:8])}. "
             "Unpack the one that you want, and name that."
         )
-    return next(iter(names), None)
 
 
 def _read(
@@ -65,7 +64,11 @@ def _read(
     stream = io.BufferedReader(raw, 1 << 16)
     head = stream.peek()
     if archive := _ARCHIVE.match(head):
-        with _seekable(file, stream) as whole:
+        with ExitStack() as stack:
+            is_plain = (
+                name == file.name and file.size and not (file.is_serial or compression_of(file, Reading()))
+            )
+            whole = stack.enter_context(file.system.open(file.path)) if is_plain else seekable(stream, stack)
             return archives.read(whole, name, str(archive.lastgroup), limit, reserve)
     if _PICKLE.match(head):
         raise InputError(
@@ -80,12 +83,6 @@ def _read(
     if fasttext.START.match(head):
         return _table(name, *fasttext.read(stream, name, limit, reserve)), None
     return _table(name, *word2vec.read(buffered(stream, name)[0], name, limit, reserve)), None
-
-
-def _seekable(file: files.File, stream: IO[bytes]) -> IO[bytes]:
-    if file.size is None or file.is_web or files.compression_of(file.name, Reading()):
-        return io.BytesIO(stream.read())
-    return file.system.open(file.path)
 
 
 def _table(name: str, words: list[bytes], matrix: Array, counts: Array | None = None) -> Table:
