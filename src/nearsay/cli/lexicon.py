@@ -22,6 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--encoding", default=SUPPRESS, metavar="NAME", help="default: utf-8")
     add("--tokenizer", choices=TOKENIZERS, default=SUPPRESS, help=f"default: {DEFAULT_TOKENIZER}")
     options.add_top(parser, 3)
+    options.add_limits(parser)
     options.add_force(parser)
     options.add_json(parser)
 
@@ -29,7 +30,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     target = args.output and check_output(args.output, SCORED_PAIRS, args.force)
     found = nearsay.lexicon(
-        args.source, args.target, topn=args.top, **options.given(args, "min_count", "encoding", "tokenizer")
+        args.source,
+        args.target,
+        topn=args.top,
+        **options.given(args, "min_count", "encoding", "tokenizer", *options.RESOURCES),
     )
     rows = [(word, *translation) for word, translations in found.items() for translation in translations]
     if target:
