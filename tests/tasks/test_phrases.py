@@ -81,6 +81,7 @@ def test_chunks_and_threads_change_nothing(texts, monkeypatch):
     assert len(whole) > 50
     sizes, find = [], phrases._find
     monkeypatch.setattr("nearsay.corpus.source.BLOCK_BYTES", 20_000)
+    monkeypatch.setattr("nearsay.corpus.pieces._STEP", 2000)
     monkeypatch.setattr(phrases, "_CHUNK_TOKENS", 1000)
     monkeypatch.setattr(
         phrases, "_find", lambda chunks, *rest: sizes.append(len(chunks)) or find(chunks, *rest)

@@ -50,6 +50,11 @@ class Workspace:
         self._lock = threading.Lock()
         self._spill: tuple[IO[bytes], mmap.mmap] | None = None
 
+    @property
+    def limit(self) -> int | None:
+        """``memory``, if it was given."""
+        return self.memory if self._is_limited else None
+
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """``function`` of each item, in order. Only a few items are taken ahead."""
         items = iter(items)
@@ -103,13 +108,8 @@ class Workspace:
         """A flat array itself, or a read-only copy on disk if the process is short of memory."""
         if array.nbytes <= min(self.memory >> 8, _SMALL) or _resident() <= self.memory - self._reserved:
             return array
-        try:
+        with spilling():
             return self._spilled(array)
-        except OSError as error:
-            raise NearsayError(
-                f"Cannot spill to the temporary folder {tempfile.gettempdir()}: {error.strerror}. "
-                "Free some space there, set TMPDIR to another folder, or raise --memory."
-            ) from error
 
     def _spilled(self, array: Array) -> Array:
         with self._lock:
@@ -121,6 +121,18 @@ class Workspace:
                 file.write(array.view(np.uint8)[written:].data)
             file.seek(-array.nbytes % 64, os.SEEK_CUR)
             return np.frombuffer(mapping, array.dtype, array.size, start)
+
+
+@contextmanager
+def spilling() -> Iterator[None]:
+    """Explain a failure to write a temporary file."""
+    try:
+        yield
+    except OSError as error:
+        raise NearsayError(
+            f"Cannot spill to the temporary folder {tempfile.gettempdir()}: {error.strerror}. "
+            "Free some space there, set TMPDIR to another folder, or raise --memory."
+        ) from error
 
 
 def per_thread(make: Callable[[], T]) -> Callable[[], T]:

@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def load(path: str, **limits: Any) -> Any:
     """The whole model where there is one, since a task can learn more from it than from its vectors."""
-    return nearsay.load(path, **limits) if Path(path).is_dir() else nearsay.load_vectors(path)
+    return nearsay.load(path, **limits) if Path(path).is_dir() else nearsay.load_vectors(path, **limits)
 
 
 def period_names(paths: list[str]) -> list[str]:
@@ -53,7 +53,7 @@ def run(args: Namespace) -> None:
 
 
 def _shifts(args: Namespace, models: list[Any], names: list[str]) -> None:
-    shifts = nearsay.drift(*models, topn=args.top or 20, **options.given(args, *options.RESOURCES))
+    shifts = nearsay.drift(*models, topn=args.top or 20)
     if args.json:
         print_json(shifts)
         return
@@ -82,9 +82,7 @@ def _history(args: Namespace, models: list[Any], names: list[str]) -> None:
     periods = list(
         zip(
             names,
-            nearsay.word_history(
-                args.word, *models, neighbours=args.top or 8, **options.given(args, *options.RESOURCES)
-            ),
+            nearsay.word_history(args.word, *models, neighbours=args.top or 8),
             strict=True,
         )
     )

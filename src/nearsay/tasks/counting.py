@@ -15,7 +15,7 @@ from numba import uint64
 
 from nearsay.base.arrays import Array, offsets_of, spans_by_cost
 from nearsay.base.jit import kernel
-from nearsay.base.workspace import Workspace
+from nearsay.base.workspace import Workspace, spilling
 
 T = TypeVar("T")
 
@@ -38,9 +38,10 @@ class Shelf:
         self._file, self._lock = file, threading.Lock()
 
     def put(self, array: Array) -> Slip:
-        with self._lock:
+        with self._lock, spilling():
             slip = Slip(self._file.seek(0, 2), array.shape, array.dtype)
             self._file.write(np.ascontiguousarray(array).data)
+            self._file.flush()
         return slip
 
     def get(self, slip: Slip, rows: slice = slice(None)) -> Array:

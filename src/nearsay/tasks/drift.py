@@ -11,7 +11,7 @@ from nearsay.base.arrays import Array, spans, unit
 from nearsay.base.errors import InputError, check_range
 from nearsay.base.keys import Key
 from nearsay.base.workspace import Workspace, one_blas_thread
-from nearsay.tasks.sources import vectors_of, workspace_of
+from nearsay.tasks.sources import limited, size_of, vectors_of
 from nearsay.vectors.align import Shared, common_axes, shared
 from nearsay.vectors.keyed import Vectors
 from nearsay.vectors.table import Table
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _FEWEST_WORDS = 20
 _ROWS_AT_ONCE = 2048
-_BYTES_A_WORD = 250  # Its key, its entry in an index, and its figures.
 # Tuned on words swapped between random halves of Wikipedia.
 _PEERS = 200
 _CHANCE = 3  # Standard deviations.
@@ -137,13 +136,11 @@ def _timeline(
     """Each model's vectors without spelling where that is possible, since spelling stays as use moves."""
     if len(models) < 2:
         raise InputError(f"Drift needs two or more models, the oldest first, and got {len(models)}.")
-    work = [workspace_of(model, threads, memory) for model in models][-1]
-    sizes = [len(model) if isinstance(model, Vectors) else model.info()["words"] for model in models]
-    dims = [(model if isinstance(model, Vectors) else model.vectors).vector_size for model in models]
-    tables = sum(size * (4 * dim + _BYTES_A_WORD) for size, dim in zip(sizes, dims, strict=True))
-    scratch = 24 * work.threads * (_ROWS_AT_ONCE + max(dims)) * max(dims)
-    work.reserve(tables + scratch, "Drift")
-    return [vectors_of(model, work, spelling=False) for model in models], work
+    sources = [limited(model, threads, memory) for model in models]
+    work = sources[-1].workspace()
+    dim = max((each if isinstance(each, Vectors) else each.vectors).vector_size for each in sources)
+    work.claim(sum(map(size_of, sources)) + 24 * work.threads * (_ROWS_AT_ONCE + dim) * dim, "Drift")
+    return [vectors_of(source, spelling=False) for source in sources], work
 
 
 def _count(vectors: Vectors, key: Key) -> int | None:

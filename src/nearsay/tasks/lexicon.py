@@ -152,7 +152,7 @@ def _read(
         )
         items.append(ids[bags.indices])
         sizes.append(np.diff(bags.indptr))
-        work.reserve(_BYTES_A_PLACE * sum(map(len, items)), f"Reading this much of {name}")
+        work.claim(_BYTES_A_PLACE * sum(map(len, items)), f"Reading this much of {name}")
     lengths = np.concatenate(sizes)
     if lengths.max(initial=0) > MAX_LINE_WORDS:
         raise InputError(
@@ -184,7 +184,7 @@ def _score(source: _Side, target: _Side, results: int, work: Workspace) -> _Pair
     )
     work.run(lambda span: _count_targets(text, span.start, span.stop, np.full(width, -1), sizes), words)
     count = int(sizes.sum())
-    work.reserve(
+    work.claim(
         _BYTES_A_PAIR * count
         + 8 * len(target.lines.items)
         + 16 * width * work.threads

@@ -15,7 +15,7 @@ from nearsay.base.keys import Key
 from nearsay.base.output import PathLike, check_output, printable, replacing
 from nearsay.tasks.drift import drift
 from nearsay.tasks.layout import lay_out
-from nearsay.tasks.sources import vectors_of, workspace_of
+from nearsay.tasks.sources import limited, vectors_of
 from nearsay.text.stopwords import ENGLISH
 from nearsay.vectors.keyed import Vectors
 
@@ -58,9 +58,8 @@ def plot(
     check_range("top", top, 2, _MOST_WORDS)
     target = check_output(path, _PAGE_START, force)
     require("sklearn", "plot")
-    work = workspace_of(source)
     if old is not None:
-        new, old = (vectors_of(each, work, spelling=False) for each in (source, old))
+        new, old = (vectors_of(limited(each), spelling=False) for each in (source, old))
         keys = _known(new, words) or [shift.word for shift in drift(old, new, topn=_DRIFTING_WORDS)]
         points = _drift_map(old.aligned_to(new), new, keys, top)
         title, data = (
@@ -68,7 +67,7 @@ def plot(
             _data(points, new) | {"periods": list(map(printable, names))},
         )
     else:
-        new = vectors_of(source, work)
+        new = vectors_of(limited(source))
         keys = _known(new, words)
         title, points = _word_map(new, keys, top) if keys else _frequent_map(new, top)
         data = _data(points, new)
