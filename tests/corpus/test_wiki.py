@@ -36,6 +36,7 @@ WIKI = Wiki(["Datei", "Kategorie", "Категория"])
             "See [https://a.org/b?c=d the site], [//e.org f] or http://g.org/h now.",
             "See  the site,  f or  now.",
         ),
+        ("[http://a.org talk at [[b|c]]] d", "talk at c d"),
         ("caf&eacute; &amp;&#x20;x&nbsp;y R&D", "café & x\xa0y R&D"),
         ("-{zh-cn:计算机;zh-tw:電腦}-和-{乾}--{H|zh-cn:a}-", "计算机和乾"),
         ("a {{ b [[ c\nd [[e]]", "a {{ b [[ c\nd e"),

@@ -230,7 +230,8 @@ def _ends_address(byte: int) -> bool:
 @kernel
 def _strip_spans(text: Array, out: Array, names: _Names, openings: Array) -> int:
     """Copy ``text`` to ``out`` without comments, tags, templates, the targets of links and emphasis."""
-    size, at, to, depth, in_web_link = len(text) - _PADDING, 0, 0, 0, False
+    size, at, to, depth = len(text) - _PADDING, 0, 0, 0
+    web_link = -1  # The depth at which a link to the web is open, if one is.
     while at < size:
         byte, after, opens, closes = text[at], text[at + 1], -1, -1
         if byte >= 97 and byte not in (_OPEN_BRACE, _CLOSE_BRACE):
@@ -264,15 +265,16 @@ def _strip_spans(text: Array, out: Array, names: _Names, openings: Array) -> int
             floor = openings[depth - 1, 1] + 2 if depth else 0
             while byte == _COLON and to > floor and _is_letter(out[to - 1]):
                 to -= 1
-            in_web_link = byte == _OPEN_BRACKET
-            if not in_web_link and to > floor and out[to - 1] == _OPEN_BRACKET:
-                to, in_web_link = to - 1, True
+            if byte == _OPEN_BRACKET:
+                web_link = depth
+            elif to > floor and out[to - 1] == _OPEN_BRACKET:
+                to, web_link = to - 1, depth
             at += 1
             while not _ends_address(text[at]):
                 at += 1
             continue
-        elif in_web_link and byte in (_NEWLINE, _CLOSE_BRACKET):
-            in_web_link = False
+        elif web_link >= depth and byte in (_NEWLINE, _CLOSE_BRACKET):
+            web_link = -1
             if byte == _CLOSE_BRACKET:
                 at += 1
                 continue
