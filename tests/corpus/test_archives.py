@@ -4,14 +4,17 @@ import bz2
 import gzip
 import io
 import lzma
+import random
 import sys
 import tarfile
 import zipfile
+from contextlib import suppress
 
 import pytest
 
 import nearsay
 from nearsay.base.workspace import Workspace
+from nearsay.corpus import bzip
 from nearsay.corpus.options import Reading
 from nearsay.corpus.source import Corpus, Location
 
@@ -64,6 +67,30 @@ def test_every_stream_is_read_or_the_file_is_refused(suffix, tmp_path):
 def test_text_that_compresses_a_thousandfold(suffix, tmp_path):
     (tmp_path / f"a.{suffix}").write_bytes(COMPRESS[suffix](b"ab\n" * (1 << 19)))
     assert read(tmp_path / f"a.{suffix}")[0] == b"ab\n" * (1 << 19)
+
+
+def test_bz2_blocks_on_threads_are_the_librarys_bytes_or_refused(monkeypatch):
+    chance = random.Random(0)
+    text = chance.randbytes(230_000) + bytes(5 << 20) + b"end"
+    packed = bz2.compress(text, 1) + bz2.compress(b"") + bz2.compress(b"more")
+    monkeypatch.setattr(bzip, "_READ_BYTES", 9973)
+
+    def unpack(data):
+        return b"".join(bzip.chunks(io.BytesIO(data), Workspace(3)))
+
+    assert unpack(packed) == text + b"more"
+    marks = bzip.marks
+    small = b"".join(bz2.compress(word) for word in (b"one", b"two", b"three"))
+    for size in range(1, 12):  # A mark may lie across any edge of what has been read.
+        monkeypatch.setattr(bzip, "_READ_BYTES", size)
+        assert unpack(small) == b"onetwothree"
+    monkeypatch.setattr(bzip, "_READ_BYTES", 1 << 20)
+    for bit in range(len(small) * 8):
+        damaged = (int.from_bytes(small) ^ 1 << bit).to_bytes(len(small))
+        with suppress(OSError):
+            assert unpack(damaged) == b"onetwothree"  # Padding, or the stated size of blocks.
+    monkeypatch.setattr(bzip, "marks", lambda data, start: sorted([*marks(data, start), 12_345]))
+    assert unpack(packed) == text + b"more"
 
 
 def test_zstd_with_a_long_window(tmp_path):

@@ -3,7 +3,6 @@
 ``BZ2File`` and ``LZMAFile`` take a damaged later stream for trailing rubbish, and stop in silence.
 """
 
-import bz2
 import io
 import lzma
 import sys
@@ -12,6 +11,9 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from fsspec.compression import compr
+
+from nearsay.base.workspace import Workspace
+from nearsay.corpus import bzip
 
 _INPUT_BYTES = 1 << 17
 _OUTPUT_BYTES = 1 << 19
@@ -42,7 +44,7 @@ def _zstd(memory: int) -> Any:
 
 
 def _chunks(source: IO[bytes], compression: str, memory: int) -> Iterator[bytes]:
-    new: dict[str, Any] = {"gzip": _Gzip, "bz2": bz2.BZ2Decompressor, "zstd": lambda: _zstd(memory)}
+    new: dict[str, Any] = {"gzip": _Gzip, "zstd": lambda: _zstd(memory)}
     data, number = source.read(_INPUT_BYTES), 0
     while data:
         stream = new.get(compression, lzma.LZMADecompressor)()
@@ -87,7 +89,9 @@ class _Stream(io.RawIOBase):
         return count
 
 
-def decompressed(source: IO[bytes], compression: str | None, memory: int) -> IO[bytes]:
-    if compression in ("gzip", "bz2", "xz", "lzma", "zstd"):
-        return io.BufferedReader(_Stream(_chunks(source, compression, memory)))
+def decompressed(source: IO[bytes], compression: str | None, work: Workspace) -> IO[bytes]:
+    if compression == "bz2":
+        return io.BufferedReader(_Stream(bzip.chunks(source, work)))
+    if compression in ("gzip", "xz", "lzma", "zstd"):
+        return io.BufferedReader(_Stream(_chunks(source, compression, work.memory)))
     return compr[compression](source, mode="rb")

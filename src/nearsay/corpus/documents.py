@@ -5,13 +5,14 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from nearsay.base.errors import InputError
-from nearsay.base.progress import Progress, silent
+from nearsay.base.workspace import Workspace
 from nearsay.corpus import block
 from nearsay.corpus.decoding import lines, too_long
 from nearsay.corpus.fields import Field, is_missing
 from nearsay.corpus.inputs import Given, Input, Source, opened, resolve
 from nearsay.corpus.intake import TEXT, named_fields
 from nearsay.corpus.options import Reading
+from nearsay.corpus.parallel import plan
 from nearsay.corpus.pieces import encoded
 from nearsay.corpus.summary import Summary
 
@@ -32,7 +33,7 @@ def read_documents(
     reading: Reading,
     id_field: str | None = None,
     summary: Summary | None = None,
-    progress: Progress = silent,
+    work: Workspace | None = None,
 ) -> Iterator[Document]:
     """Every document of a source, even an empty one.
 
@@ -45,7 +46,7 @@ def read_documents(
     file in ``wrapped`` text.
     """
     TEXT.check(reading)
-    summary = summary or Summary()
+    summary, work = summary or Summary(), work or Workspace(1)
     if isinstance(source, Mapping):
         if id_field is not None:
             raise InputError("A mapping's keys are its ids, so it takes no field for them.")
@@ -58,14 +59,15 @@ def read_documents(
         return
     sizes = [file.size for file in files]
     total = None if None in sizes else sum(filter(None, sizes))
-    inputs = chain.from_iterable(opened(file, reading, summary) for file in files)
+    share = plan(files[:1], reading, work)[1]
+    inputs = chain.from_iterable(opened(file, reading, summary, share) for file in files)
     for number, document in enumerate(
         chain.from_iterable(_documents(each, id_field, len(files)) for each in inputs)
     ):
         if number % 256 == 0:
-            progress("Reading", summary.bytes if total is None else min(summary.bytes, total - 1), total)
+            work.progress("Reading", summary.bytes if total is None else min(summary.bytes, total - 1), total)
         yield document
-    progress("Reading", total or summary.bytes, total or summary.bytes)
+    work.progress("Reading", total or summary.bytes, total or summary.bytes)
 
 
 def _documents(source: Input, id_field: str | None, files: int = 0) -> Iterator[Document]:

@@ -2,12 +2,12 @@
 
 import os
 import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain
 from typing import Any
 
 from nearsay.base.errors import InputError, SettingError
+from nearsay.base.workspace import Workspace
 from nearsay.corpus import files, looks, records
 from nearsay.corpus.decoding import utf8_chunks
 from nearsay.corpus.fields import Field, Row, is_missing, pick
@@ -186,9 +186,9 @@ class Opened(Input):
         return pick(objects, fields, self.name, self.is_start)
 
 
-def opened(file: File, reading: Reading, summary: Summary, memory: int = sys.maxsize) -> Iterator[Input]:
+def opened(file: File, reading: Reading, summary: Summary, work: Workspace) -> Iterator[Input]:
     """A file, or each file in an archive. Each must be read before the next is taken."""
-    for member in members(file, reading, summary, memory):
+    for member in members(file, reading, summary, work):
         if not file.start:
             summary.count(files=1)
         yield Opened(member, not file.start, reading, summary)

@@ -7,13 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice, pairwise
 
+from nearsay.base.workspace import Workspace
 from nearsay.corpus.block import END_DOCUMENT, Block
 from nearsay.corpus.files import File, explained, named
 from nearsay.corpus.options import Boundary, Reading
 from nearsay.corpus.streams import compression_of
 
-_MOST_READERS = 16
-_READER_BYTES = 1 << 23
+_MOST_THREADS = 16
+_THREAD_BYTES = 1 << 23
 # The most that a decoder holds: xz -9's dictionary, a zstd --long window, a row group.
 _DECODER_BYTES = {"xz": 1 << 26, "lzma": 1 << 26, "zstd": 1 << 31, "parquet": 1 << 29}
 # A file that starts in any of these ways is not just lines of UTF-8: markup, one JSON value, UTF-16, a tar archive.
@@ -43,17 +44,19 @@ def split(file: File, reading: Reading, size: int, boundary: Boundary) -> list[F
     return [replace(file, start=start, stop=stop, is_part=True) for start, stop in pairwise(sorted(cuts))]
 
 
-def readers_for(files: list[File], reading: Reading, threads: int, memory: int) -> int:
-    """How many files to read at once, within a sixteenth of the memory. With 0, the caller's thread reads."""
-    if threads == 1 or any(file.is_serial or file.size is None for file in files):
-        return 0
-    kinds = {
-        kind
-        for file in files
-        for kind in (compression_of(file, reading), reading.format or named(file.path).format)
-    }
-    cost = _READER_BYTES + max((_DECODER_BYTES.get(kind or "", 0) for kind in kinds), default=0)
-    return max(min(threads, _MOST_READERS, memory // 16 // cost), 1)
+def plan(files: list[File], reading: Reading, work: Workspace) -> tuple[int, Workspace]:
+    """How many files to read at once, and what each may use to decompress, within a sixteenth of the memory.
+
+    With no readers, the caller's own thread reads.
+    """
+    budget = work.memory // 16
+    threads = max(min(work.threads, _MOST_THREADS, budget // _THREAD_BYTES), 1)
+    readers = 0
+    if work.threads > 1 and files and not any(file.is_serial or file.size is None for file in files):
+        kinds = {compression_of(file, reading) or reading.format or named(file.path).format for file in files}
+        cost = _THREAD_BYTES + max(_DECODER_BYTES.get(kind or "", 0) for kind in kinds)
+        readers = max(min(threads, budget // cost), 1)
+    return readers, Workspace(threads // max(min(readers, len(files)), 1), work.memory)
 
 
 def interleaved(sources: Iterable[Iterator[Block]], readers: int) -> Iterator[Block]:

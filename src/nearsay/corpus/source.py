@@ -75,20 +75,20 @@ class Corpus:
         """The text. Blocks of different files, or parts of one, may alternate between documents."""
         work = work if isinstance(work, Workspace) else Workspace(1, progress=work)
         total, done = self.size, 0
-        readers = parallel.readers_for(self.files, self.reading, work.threads, work.memory)
+        readers, share = parallel.plan(self.files, self.reading, work)
         if total and self.can_shard and readers:
             size = min(max(total // (4 * readers), BLOCK_BYTES), _THREAD_SHARD_BYTES)
             shards = (replace(shard, summary=self.summary) for shard in self.shards(size))
-            blocks = parallel.interleaved((shard._blocks(work.memory) for shard in shards), readers)
+            blocks = parallel.interleaved((shard._blocks(share) for shard in shards), readers)
         else:
-            blocks = self._blocks(work.memory)
+            blocks = self._blocks(share)
         for block in blocks:
             done = self.summary.bytes if self.files else done + len(block.data)
             work.progress("Reading", done if total is None else min(done, total - 1), total)
             yield block
         work.progress("Reading", total or done, total or done)
 
-    def _blocks(self, memory: int) -> Iterator[Block]:
+    def _blocks(self, work: Workspace) -> Iterator[Block]:
         current: File | None = None
 
         def inputs() -> Iterator[Input]:
@@ -96,7 +96,7 @@ class Corpus:
             if self.items is not None:
                 yield Given(self.items, self.reading, self.summary)
             for current in self.files:
-                yield from opened(current, self.reading, self.summary, memory)
+                yield from opened(current, self.reading, self.summary, work)
 
         try:
             yield from _pack(self.intake.named_pieces(inputs(), self.reading, self.boundary, self.summary))
@@ -105,7 +105,7 @@ class Corpus:
                 current and current.start
             ):  # Meet the fault again from the file's start, to give its true line.
                 whole = replace(self, files=[replace(current, start=0)], summary=Summary())
-                deque(whole._blocks(memory), maxlen=0)
+                deque(whole._blocks(work), maxlen=0)
             raise
 
 

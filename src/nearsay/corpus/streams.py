@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from typing import IO, Any, NamedTuple
 
 from nearsay.base.errors import InputError
+from nearsay.base.workspace import Workspace
 from nearsay.corpus.compression import decompressed
 from nearsay.corpus.files import HIDDEN, File, explained, is_hidden, named
 from nearsay.corpus.options import Reading
@@ -54,7 +55,7 @@ def compression_of(file: File, reading: Reading) -> str | None:
     return None if chosen == "none" else chosen
 
 
-def members(file: File, reading: Reading, summary: Summary, memory: int = sys.maxsize) -> Iterator[Member]:
+def members(file: File, reading: Reading, summary: Summary, work: Workspace) -> Iterator[Member]:
     """The file itself, or each file in it if it is an archive. Each must be read before the next is taken."""
     compression, stated = compression_of(file, reading), named(file.path).format
     kind = reading.format or stated
@@ -71,16 +72,14 @@ def members(file: File, reading: Reading, summary: Summary, memory: int = sys.ma
                 raw.seek(file.start)
             stream = io.BufferedReader(_Window(raw, file.size if file.is_part else None, summary), _BUFFER)
         if compression == "zip":
-            yield from _inner(
-                _zipped(seekable(stream, stack), file.name), file.name, reading, summary, memory
-            )
+            yield from _inner(_zipped(seekable(stream, stack), file.name), file.name, reading, summary, work)
         else:
-            content = decompressed(stream, compression, memory)
+            content = decompressed(stream, compression, work)
             if stated != "tar" and kind != "parquet":
                 content = io.BufferedReader(_Window(content), _BUFFER)
                 stated = "tar" if content.peek()[257:263] in (b"ustar\0", b"ustar ") else stated
             if stated == "tar":
-                yield from _inner(_tarred(content, file.name, summary), file.name, reading, summary, memory)
+                yield from _inner(_tarred(content, file.name, summary), file.name, reading, summary, work)
             else:
                 yield Member(file.name, content, kind)
         if stream is raw:
@@ -89,7 +88,7 @@ def members(file: File, reading: Reading, summary: Summary, memory: int = sys.ma
 
 def streams(file: File, reading: Reading) -> Iterator[tuple[str, IO[bytes]]]:
     """The name and the uncompressed bytes of a file, or of each file in an archive."""
-    return ((member.name, member.stream) for member in members(file, reading, Summary()))
+    return ((member.name, member.stream) for member in members(file, reading, Summary(), Workspace(1)))
 
 
 def _open(file: File, compression: str | None, stack: ExitStack) -> Any:
@@ -116,7 +115,7 @@ def seekable(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
 
 
 def _inner(
-    entries: Iterator[tuple[str, IO[bytes]]], outer: str, reading: Reading, summary: Summary, memory: int
+    entries: Iterator[tuple[str, IO[bytes]]], outer: str, reading: Reading, summary: Summary, work: Workspace
 ) -> Iterator[Member]:
     for path, stream in entries:
         name, (stated, compression) = f"{outer}/{path.removeprefix('./')}", named(path)
@@ -127,7 +126,7 @@ def _inner(
         else:
             forward = io.BufferedReader(_Window(stream), _BUFFER)
             if forward.peek():
-                yield Member(name, decompressed(forward, compression, memory), reading.format or stated)
+                yield Member(name, decompressed(forward, compression, work), reading.format or stated)
             else:
                 summary.skip("empty files", name)
 
