@@ -12,6 +12,7 @@ import subprocess
 import textwrap
 import threading
 import unicodedata
+import warnings
 import zipfile
 
 import fsspec
@@ -20,6 +21,7 @@ import pytest
 from helpers import command, documents
 
 import nearsay
+from nearsay.cli import main
 from nearsay.corpus import block
 
 TEXTS = documents(60, seed=3)
@@ -180,6 +182,17 @@ def test_standard_input(tmp_path, expected):
     )
     run = subprocess.run(arguments, input=FILES["A.JSONL.gz"], capture_output=True, check=True)
     assert json.loads(run.stdout)["fingerprint"] == expected[0]
+    size = len(FILES["A.JSONL.gz"])
+    assert json.loads(run.stdout)["read"] == {"files": 1, "bytes": size, "records": 60, "skipped": {}}
+
+
+def test_commands_say_what_they_read_and_skipped(tmp_path, capsys):
+    (path := tmp_path / "a.jsonl").write_text('{"text": "one two"}\n{"deleted": true}\n')
+    said = f"Read 2 records in 1 file (38 bytes). Skipped 1 record with no text ({path})."
+    for arguments in (["train", "--min-count", "1", "-o"], ["update"], ["forget"]):
+        with warnings.catch_warnings(action="ignore"):  # The update repeats the text.
+            assert main([*arguments, str(tmp_path / "m"), str(path)]) == 0
+        assert said in capsys.readouterr().err
 
 
 def test_a_hard_wrapped_book(tmp_path, expected):
@@ -257,6 +270,7 @@ def test_bad_files_are_named_with_cause_and_remedy(tmp_path, name, content, mess
         ("absent/*.txt", "matches no file"),
         ([b"bytes"], "not bytes"),
         ([["a", None]], "string or an integer"),
+        ([*(f"word{i}" for i in range(30)), "New York", "John's"], "list of words"),
         (["the", "cat"] * 9, "holds one token"),
         (["one two three"], "Lower --min-count"),
     ],

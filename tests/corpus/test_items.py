@@ -3,6 +3,7 @@
 import json
 import random
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -79,6 +80,21 @@ def test_a_basket_past_the_limit_is_named(monkeypatch):
     monkeypatch.setattr(grouping, "MAX_BASKET", 3)
     with pytest.raises(nearsay.InputError, match=r'basket "order \d+" holds more'):
         fingerprint(LONG, **BY_ORDER)
+
+
+def test_an_id_is_one_item_wherever_it_comes_from(tmp_path):
+    (tmp_path / "a.txt").write_text("17 007 -3\n17 7\n")
+    (tmp_path / "a.jsonl").write_text('{"text": [17, "007", -3]}\n{"text": ["17", 7]}\n')
+    given = [[17, "007", np.int32(-3)], [17, 7]]
+    assert fingerprint(tmp_path / "a.txt") == fingerprint(tmp_path / "a.jsonl") == fingerprint(given)
+    model = nearsay.train(tmp_path / "a.txt", context="basket", min_count=1, dim=4)
+    model.update(given)
+    counts = {key: model.vectors.get_vecattr(key, "count") for key in model.vectors}
+    assert counts == {"17": 4, "007": 2, "7": 2, "-3": 2}
+    assert (model.vectors[17] == model.vectors["17"]).all()
+    assert fingerprint([(17, 5, 2)], "observations") == fingerprint([("17", "5")] * 2, "observations")
+    apart = nearsay.train([[17, "17"]], context="basket", integers="apart", min_count=1, dim=4)
+    assert set(apart.vectors) == {17, "17"}
 
 
 OBSERVED = [("cat", "purrs", 1234000), ("dog", "barks", 3)]

@@ -28,6 +28,7 @@ def test_parts_of_one_file_sum_to_the_same_model(client, tmp_path, name):
     model = nearsay.train(path, cluster=client, progress=lambda *step: shards.append(step), **METHODS[name])
     assert model.fingerprint == expected
     assert shards[-1][1] > 2
+    assert (model.last_read.files, model.last_read.bytes) == (1, path.stat().st_size)
 
 
 def test_the_command_line_takes_an_address(client, tmp_path, cli):
@@ -52,6 +53,15 @@ def test_a_generator_is_streamed_to_the_workers(client, monkeypatch):
     monkeypatch.setattr("nearsay.corpus.pieces._STEP", 30_000)
     texts = [*TEXTS, " ".join(TEXTS).replace("\n", " ")]
     assert nearsay.train(iter(texts), cluster=client).fingerprint == nearsay.train(texts).fingerprint
+
+
+def test_the_rows_of_a_basket_may_lie_in_several_files(client, tmp_path):
+    (tmp_path / "a.csv").write_text("order,item\n1,tea\n2,jam\n,lost\n")
+    (tmp_path / "b.csv").write_text("order,item\n2,tea\n1,rye\n")
+    options = {"context": "basket", "min_count": 1}
+    model = nearsay.train(tmp_path, cluster=client, basket="order", field="item", **options)
+    assert model.fingerprint == nearsay.train([["tea", "rye"], ["jam", "tea"]], **options).fingerprint
+    assert model.last_read.skipped == {"rows with no basket or no item": 1}
 
 
 def test_a_worker_may_be_killed(client, tmp_path, monkeypatch):

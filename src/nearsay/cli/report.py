@@ -43,10 +43,12 @@ def writing(args: Namespace, path: str | Path) -> Iterator[dict[str, Any]]:
 
 
 def report(args: Namespace, model: "Model", path: str, **changes: int) -> None:
-    info = model.info()
+    info, read = model.info(), model.last_read
     if args.json:
-        print_json(info | changes)
+        print_json(info | changes | ({"read": read.as_dict()} if read else {}))
         return
+    if read:
+        say(str(read))
     done = "".join(f"{count:,} tokens {what}. " for what, count in changes.items() if count)
     later = "" if getattr(args, "vectors", True) else f" For its vectors, run: nearsay refresh {path}"
     say(

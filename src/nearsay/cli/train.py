@@ -19,6 +19,11 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("method", argument_default=SUPPRESS).add_argument
     add("--method", metavar="NAME", help="spectral (default), dvrs, ri or beagle")
     add("--context", metavar="KIND", help="spectral, ri: window (default), document, basket or observations")
+    add(
+        "--integers",
+        metavar="KIND",
+        help="text or apart: whether 17 from Python or JSON is the item 17 of a file",
+    )
     add("--window", type=int, metavar="N", help="spectral, ri, dvrs: how many words on each side")
     add("--weights", metavar="KIND", help="spectral, ri: constant, linear, root or harmonic, by distance")
     add("--nonzeros", type=int, metavar="N", help="ri: the elements set in an index vector")

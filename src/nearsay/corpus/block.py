@@ -1,9 +1,10 @@
 """The form in which all input reaches the tokeniser."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from nearsay.base.arrays import Array
+from nearsay.base.keys import RESERVED
 
 BLOCK_BYTES = 1 << 21
 MAX_TOKEN_BYTES = 1 << 16
@@ -33,6 +34,12 @@ class Block:
     shape: Shape
     origins: tuple[tuple[int, str], ...]
     weights: Array | None = None
+
+    def with_integers_as_text(self) -> "Block":
+        """The block with the integer 17 spelled as the string ``"17"`` is."""
+        return (
+            replace(self, data=self.data.replace(RESERVED.encode(), b"")) if self.shape == "tokens" else self
+        )
 
     def origin(self, offset: int) -> str:
         return next((name for end, name in self.origins if offset < end), self.origins[-1][1])

@@ -86,6 +86,15 @@ def check_not_sentences(tokens: Sequence[Any], name: str) -> None:
         )
 
 
+def check_not_a_word_list(alone: int, tokens: int, unit: str) -> None:
+    """Refuse text in which most of the ``tokens`` stand ``alone`` in their paragraph or document."""
+    if alone > 0.75 * tokens and alone >= 5:
+        raise InputError(
+            f"{'Every' if alone == tokens else 'Nearly every'} {unit} holds one token, so this is a list of words "
+            "and not running text. Put the words that belong together on one line, or in one list."
+        )
+
+
 def check_not_delimited(lines: Sequence[str], name: str) -> None:
     """Refuse baskets that would be split at spaces, if something else plainly separates their items."""
     for mark in ",;":

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from nearsay.base.errors import InputError
-from nearsay.base.progress import Progress
 from nearsay.base.workspace import Workspace
 from nearsay.corpus import parallel
 from nearsay.corpus.block import BLOCK_BYTES, Block
@@ -71,9 +70,8 @@ class Corpus:
         if group:
             yield replace(self, files=group, summary=Summary())
 
-    def blocks(self, work: Workspace | Progress) -> Iterator[Block]:
+    def blocks(self, work: Workspace) -> Iterator[Block]:
         """The text. Blocks of different files, or parts of one, may alternate between documents."""
-        work = work if isinstance(work, Workspace) else Workspace(1, progress=work)
         total, done = self.size, 0
         readers, share = parallel.plan(self.files, self.reading, work)
         if total and self.can_shard and readers:

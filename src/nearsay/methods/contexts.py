@@ -1,13 +1,12 @@
 """The kinds of context. Each knows its unit, its planes, how its input is read and what it allows."""
 
-from typing import Literal
-
 import numpy as np
 
 from nearsay.base.arrays import Array
 from nearsay.base.keys import RESERVED
 from nearsay.base.workspace import Workspace
 from nearsay.corpus.intake import TEXT, BasketIntake, Intake, ObservationIntake
+from nearsay.corpus.options import Boundary
 from nearsay.corpus.pieces import MAX_BASKET
 from nearsay.methods.planes import Plane
 from nearsay.tally.ledger import Ledger, hash_units
@@ -18,8 +17,6 @@ from nearsay.text.vocabulary import Interner, Vocabulary
 
 LABELS = (Plane("near", DOCUMENT, after=(1,)), Plane("label of", DOCUMENT, before=(1,)))
 """Observations arrive as two tokens each: the item, then its context."""
-
-Boundary = Literal["line", "empty line", "file"]
 
 _OF_A_WINDOW = ("window", "weights", "order", "stop_words")
 _OF_TEXT = ("tokenizer", "lowercase", "lemmatize", "phrases")

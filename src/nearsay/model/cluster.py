@@ -6,6 +6,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import chain
 from typing import Any
 
 from nearsay.base.errors import NearsayError, NearsayWarning
@@ -13,6 +14,7 @@ from nearsay.base.extras import require
 from nearsay.base.workspace import Workspace
 from nearsay.corpus.block import END_DOCUMENT, Block
 from nearsay.corpus.source import Corpus
+from nearsay.corpus.summary import Summary
 from nearsay.model.training import Job
 from nearsay.tally.tally import Tally
 
@@ -20,26 +22,29 @@ _SMALLEST_SHARD, _LARGEST_SHARD = 1 << 16, 1 << 27
 _STREAMED_SHARD = 1 << 25
 _FAN_IN = 8
 
-Result = tuple[Tally, list[Any]]
-"""A tally, and the warnings that reading its text drew."""
+Result = tuple[Tally, list[Any], list[Summary]]
+"""A tally, the warnings that reading its text drew, and what was read."""
 
 
 def _tally(job: Job, shard: Corpus | list[Block], memory: int) -> Result:
     work = Workspace(1, memory)
+    if isinstance(shard, Corpus):  # Dask may run a task twice.
+        shard = replace(shard, summary=Summary())
     with warnings.catch_warnings(record=True, action="always", category=NearsayWarning) as caught:
         tally = job.tally(shard.blocks(work) if isinstance(shard, Corpus) else shard, work)
-    return tally.settled(work), [each.message for each in caught or ()]
+    read = [shard.summary] if isinstance(shard, Corpus) else []
+    return tally.settled(work), [each.message for each in caught or ()], read
 
 
 def _add(memory: int, *results: Result) -> Result:
     work = Workspace(1, memory)
-    total = reduce(lambda a, b: a.plus(b, work), (tally for tally, _ in results))
-    return total.settled(work), [warning for _, drawn in results for warning in drawn]
+    tallies, drawn, read = zip(*results, strict=True)
+    total = reduce(lambda a, b: a.plus(b, work), tallies)
+    return total.settled(work), list(chain(*drawn)), list(chain(*read))
 
 
-def _shards(corpus: Corpus, job: Job, slots: int) -> Iterator[Corpus | list[Block]]:
+def _shards(corpus: Corpus, slots: int) -> Iterator[Corpus | list[Block]]:
     """Files go to the workers by name. What only this process can read goes as blocks."""
-    corpus = replace(corpus, boundary=job.settings.method.kind.boundary(bool(corpus.reading.wrapped)))
     if not corpus.can_shard:
         blocks, size = [], 0
         for block in corpus.blocks(Workspace(1)):
@@ -89,7 +94,7 @@ def tally_on_cluster(corpus: Corpus, job: Job, cluster: Any, work: Workspace) ->
                 work.progress("Shards", done, total)
 
         try:
-            for shard in _shards(corpus, job, sum(threads.values())):
+            for shard in _shards(corpus, sum(threads.values())):
                 levels[0].append(submit(partial(_tally, job, shard, memory)))
                 running.add(levels[0][-1])
                 for depth, level in enumerate(levels):  # Sum as a tree, while later shards still run.
@@ -100,13 +105,15 @@ def tally_on_cluster(corpus: Corpus, job: Job, cluster: Any, work: Workspace) ->
                 wait(2 * sum(threads.values()), None)
             total = submit(_add, memory, *(future for level in levels for future in level))
             wait(0, done + running.count())
-            tally, drawn = total.result()
+            tally, drawn, read = total.result()
         except distributed.KilledWorker as error:
             raise NearsayError(
                 f"Workers died again and again on one shard. Give them more memory. {error}"
             ) from None
         except CancelledError as error:
             raise NearsayError(f"The cluster dropped the work, and the model is unchanged. {error}") from None
+    for summary in read:
+        corpus.summary.add(summary)
     for warning in {str(each): each for each in drawn}.values():
         warnings.warn(warning, stacklevel=2)
     return tally

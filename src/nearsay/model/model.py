@@ -18,8 +18,10 @@ from nearsay.base.locks import Lock
 from nearsay.base.output import PathLike
 from nearsay.base.progress import Progress, silent
 from nearsay.base.workspace import Workspace
+from nearsay.corpus.looks import check_not_a_word_list
 from nearsay.corpus.options import Reading
 from nearsay.corpus.source import Corpus, Source
+from nearsay.corpus.summary import Summary
 from nearsay.model import files, tools
 from nearsay.model.cluster import tally_on_cluster
 from nearsay.model.live import LiveVectors
@@ -85,6 +87,8 @@ class Model:
         self._generations: frozenset[tuple[Path, str]] = frozenset()
         """The saves that this model descends from, and so may replace."""
         self._has_offspring = False
+        self.last_read: Summary | None = None
+        """What the latest training, update or forgetting in this process read and skipped."""
 
     @classmethod
     def load(cls, path: PathLike, *, tokenizer: Tokenizer | None = None, **options: Any) -> "Model":
@@ -173,14 +177,16 @@ class Model:
         if "tokenizer" not in state.tools:
             used |= tools.of_tokenizer(state.tokenizer)
         tools.joined(state.tools, used)
-        corpus = Corpus.of(source, Reading(**reading), settings.method.kind.intake)
+        kind, how = settings.method.kind, Reading.of(reading)
+        corpus = Corpus.of(source, how, kind.intake, kind.boundary(bool(how.wrapped)))
         job = Job(settings, state.tokenizer, check)
         if cluster is None:
-            tally = job.tally(corpus.blocks(work.progress), work)
+            tally = job.tally(corpus.blocks(work), work)
         else:
             tally = tally_on_cluster(corpus, job, cluster, work)
         if corpus.files and not tally.tokens:
-            raise InputError(f"There are no words in {corpus.name}.")
+            raise InputError(f"There are no words in {corpus.name}. {corpus.summary}")
+        self.last_read = corpus.summary
         for version in tally.icu:
             used = tools.joined(used, {"ICU": version})
         return State(settings, tally, state.tokenizer, used)
@@ -191,6 +197,8 @@ class Model:
         if not (tokens := text.tally.tokens):
             return Change(0, 0)
         ledger, kind = text.tally.ledger(), self.settings.method.kind
+        if kind.is_text:
+            check_not_a_word_list(int(ledger.counts[ledger.lengths == 1].sum()), tokens, kind.unit_name)
         with self._changing:
             repeated = int(
                 (ledger.counts * ledger.lengths)[self._state.tally.times_seen(ledger.hashes) > 0].sum()

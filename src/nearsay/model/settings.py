@@ -54,6 +54,8 @@ class Settings:
             name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()
         }
         settings = cls.of({**like, **options})
+        if not settings.method.kind.is_text:
+            settings = cls.of({"integers": "text", **like, **options})
         settings._refuse_unused(options)
         if stop_words := getattr(settings.method, "stop_words", ()) if "stop_words" in options else ():
             return cls.of(settings.flat() | {"stop_words": stop_list(stop_words, settings.text)})

@@ -5,7 +5,9 @@ from typing import Any
 VERSION = 2
 
 # The settings that version 1 lacked, with what its models meant. A new setting needs a line here.
-_TALLY: dict[str, Any] = {}
+_TALLY: dict[str, Any] = {
+    "integers": "apart",
+}
 _SPECTRAL_TALLY: dict[str, Any] = {}
 _READ_OUT: dict[str, Any] = {
     "exclude": [],
