@@ -94,7 +94,7 @@ def live(bench):
 def kernels(bench):
     """The hottest kernels on one thread, on wiki-1, and the same with their data in the nearest cache."""
     work, text = Workspace(1), TextSettings()
-    blocks = Corpus.of(bench.corpus("wiki-1"), Reading()).blocks()
+    blocks = Corpus.of(bench.corpus("wiki-1"), Reading()).blocks(work)
     found = Occurrences.of(whole(token_stream(blocks, text, work, check=False), text, work), work)
     few_words = Occurrences(**vars(found) | {"tokens": found.tokens & np.uint32(0xC000001F)})
     header("kernel", "ns for each", "with 32 distinct words", "share of that limit")

@@ -139,12 +139,12 @@ def test_spectral_counts():
 def test_observations_and_baskets():
     observed = [("a", "x"), ("a", "x", 4), (7, "a", 2), ("a", 7), ("b", "y", 0)]
     model = nearsay.train(observed, context="observations", min_count=1)
-    assert cells(model) == {("a", "x"): 5, (7, "a"): 2, ("a", 7): 1}
-    assert list(model.vectors) == ["a", 7]
+    assert cells(model) == {("a", "x"): 5, ("7", "a"): 2, ("a", "7"): 1}
+    assert list(model.vectors) == ["a", "7"]
     model.forget([("a", "x", 5)])
-    assert cells(model) == {(7, "a"): 2, ("a", 7): 1}
+    assert cells(model) == {("7", "a"): 2, ("a", "7"): 1}
     baskets = nearsay.train([{1, 2, 3}, [2, 1], list(range(400))], context="basket", min_count=1)
-    assert (cells(baskets)[1, 2], cells(baskets)[3, 1], cells(baskets)[0, 399]) == (3, 2, 1)
+    assert [cells(baskets)[pair] for pair in (("1", "2"), ("3", "1"), ("0", "399"))] == [3, 2, 1]
     assert baskets.forget([[3, 1, 2]]) == 3
 
 
