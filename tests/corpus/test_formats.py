@@ -74,6 +74,7 @@ FILES = {
         FRAME.rename(columns=str.title).to_csv(sep=";", index=False, lineterminator="\r\n") + ";\r\n"
     ).encode("utf-8-sig"),
     "a.tsv": FRAME.to_csv(sep="\t", quoting=csv.QUOTE_ALL).encode(),
+    "commas.tsv": FRAME.to_csv().encode(),
     "a.parquet": FRAME.to_parquet(),
     "a.parquet.gz": gzip.compress(FRAME.to_parquet()),
     "notepad.txt": PLAIN.replace("\n", "\r\n").encode("utf-16"),
@@ -120,8 +121,12 @@ def test_a_byte_order_mark_overrules_the_option(tmp_path, expected):
 
 
 def test_errors_replace_reads_past_stray_bytes(tmp_path, expected):
-    (tmp_path / "a.txt").write_bytes(PLAIN.encode().replace(b" ", b" \x96 ", 3))
+    (tmp_path / "a.txt").write_bytes(PLAIN.encode().replace(b" ", b" \x96\0 ", 3))
     assert fingerprint(tmp_path / "a.txt", errors="replace") == expected
+    for data in (PLAIN.encode("utf-16-le"), b"\0" + FILES["a.txt.xz"]):
+        (tmp_path / "a.txt").write_bytes(data)
+        with pytest.raises(nearsay.InputError, match="binary"):
+            nearsay.train(tmp_path / "a.txt", errors="replace")
 
 
 def test_each_line_may_be_a_document(tmp_path, expected):
@@ -225,6 +230,8 @@ def test_a_hard_wrapped_book(tmp_path, expected):
             b"# id = 1\n" + b"1\tDogs\tdog\tNOUN\t_\n2\tbark\tbark\tVERB\t_\n\n" * 5,
             "annotated",
         ),
+        ("sheet.xlsx", FILES["a.zip"], "Save it as CSV"),
+        ("part-0000", FILES["a.parquet"], "--format parquet"),
         ("binary.txt", bytes(range(100)), "binary"),
         ("hidden.txt", FILES["a.txt.gz"], "--compression gzip"),
         ("cut.txt.gz", FILES["a.txt.gz"][:-50], "Cannot read"),
@@ -238,7 +245,7 @@ def test_a_hard_wrapped_book(tmp_path, expected):
         ("broken.jsonl", b'{"text": "a"}\n{"text": "b', "line 2"),
         ("number.jsonl", b'{"text": 5}', "Document 1"),
         ("twice.csv", b"text,text\na,b", "2 fields named"),
-        ("ragged.csv", b"id,text\n1,a, b\n", "line 2.*has 3 fields"),
+        ("ragged.csv", b"id,text\n1,a, b\n", "line 2.*has 2 fields, and it has 3"),
         ("quotes.tsv", b'id\ttext\n1\t"Hi" he said\n', "tsv-unquoted"),
         ("bad.parquet", b"PAR1 nonsense", "Cannot read"),
     ],

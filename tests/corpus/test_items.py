@@ -59,6 +59,7 @@ def test_a_basket_may_span_files_and_can_be_forgotten(tmp_path):
     [
         ("a.csv", LONG.to_csv(index=False), '"Order", "Product".*--basket'),
         ("a.csv", LONG[["Order", "Product"]].to_csv(index=False, header=False), "--basket"),
+        ("a.csv", "Sales,,\nSpring\n\n" + LONG.to_csv(index=False) + "Total\n", "--basket"),
         ("a.csv", WIDE.to_csv(index=False), "--header"),
         ("a.csv", "milk, whole;tea\njam;nuts, salted\n", "sep=;"),
         ("a.txt", "oat milk,tea\nrye bread,jam\n", "--format csv"),

@@ -48,6 +48,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_response(302)
             self.send_header("Location", SIGNED)
             return self.end_headers()
+        if path in ("/dropped", "/changed"):
+            return self.send_some(is_same=path == "/dropped" and self.headers["If-Range"] == '"one"')
         if (body := TEXT if path in ("/slow", "/stalled", "/broken") else FILES.get(path)) is None:
             return self.send_error(404)
         self.send_response(200)
@@ -57,6 +59,18 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.command == "GET":
             self.send_body(path, body)
+
+    def send_some(self, is_same):
+        start = int(self.headers["Range"][6:-1]) if is_same else 0
+        self.send_response(206 if is_same else 200)
+        self.send_header("ETag", '"one"')
+        self.send_header("Content-Length", len(TEXT) - start)
+        if is_same:
+            self.send_header("Content-Range", f"bytes {start}-{len(TEXT) - 1}/{len(TEXT)}")
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(TEXT[start : start + 15_000])
+            time.sleep(0.3)
 
     def send_body(self, path, body):
         if path in ("/stalled", "/broken"):
@@ -94,7 +108,7 @@ def read(url):
     return b"".join(block.data for block in Corpus.of(url, Reading()).blocks(Workspace(2))).rstrip(b"\xff")
 
 
-@pytest.mark.parametrize("path", [*FILES, "/café menu.txt", "/moved.txt.gz"])
+@pytest.mark.parametrize("path", [*FILES, "/café menu.txt", "/moved.txt.gz", "/dropped"])
 def test_downloads(server, path):
     assert read(server.url + path) == TEXT
     assert server.requests[-1][1]["User-Agent"] == f"nearsay/{nearsay.__version__}"
@@ -112,6 +126,7 @@ def test_chains_that_end_on_the_web(server):
         ("/status/403?signature=secret", "403 Forbidden.*expired"),
         ("/status/500", "500.*Try again"),
         ("/broken", "broke before the end"),
+        ("/changed", "broke before the end"),
     ],
 )
 def test_failures_name_their_cause_and_no_secret(server, path, message):

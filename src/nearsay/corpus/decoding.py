@@ -20,6 +20,7 @@ from nearsay.corpus.summary import Summary
 CHUNK_BYTES = 1 << 19
 # The codec holds the GIL, and checks text three times as fast when its output stays in the first cache.
 _SLICE_BYTES = 1 << 13
+_REPLACEMENT = "\ufffd".encode()
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")  # What a byte-order mark can say. The other answers are guesses.
 
 
@@ -39,10 +40,12 @@ def utf8_chunks(
         is_ready = codecs.lookup(encoding).name == "utf-8" and reading.errors == "strict"
         try:
             for chunk in _checked(raw) if is_ready else _recoded(raw, encoding, reading.errors):
+                if b"\0" in chunk and reading.errors == "replace" and _has_stray_zeros(chunk):
+                    chunk = chunk.replace(b"\0", _REPLACEMENT)
                 if b"\0" in chunk:
                     raise _binary(name, line + chunk.count(b"\n", 0, chunk.index(b"\0")))
                 if reading.errors == "replace":
-                    summary.skip("unreadable characters", name, chunk.count("\ufffd".encode()))
+                    summary.skip("unreadable characters", name, chunk.count(_REPLACEMENT))
                 line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == 10))
                 yield chunk
         except UnicodeDecodeError as error:
@@ -57,10 +60,15 @@ def utf8_chunks(
             ) from None
 
 
+def _has_stray_zeros(chunk: bytes) -> bool:
+    """Whether text has a few zeros, and is neither UTF-16 nor binary, of which much does not decode."""
+    return chunk.count(b"\0") + chunk.count(_REPLACEMENT) < len(chunk) / 10
+
+
 def _binary(name: str, line: int) -> InputError:
     return InputError(
         f"{name}, line {line}, holds zero bytes, so it is binary and not text. Leave it out, or if it is "
-        "UTF-16 pass --encoding utf-16-le."
+        "UTF-16 pass --encoding utf-16-le. If they are a few strays, pass --errors replace."
     )
 
 

@@ -7,7 +7,8 @@ format names itself.
 import re
 import warnings
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, dropwhile, pairwise
+from statistics import mode
 from typing import Any
 
 from nearsay.base.errors import InputError, NearsayWarning
@@ -107,28 +108,36 @@ def check_not_delimited(lines: Sequence[str], name: str) -> None:
 
 def check_not_a_table(rows: Sequence[Sequence[str]], name: str) -> None:
     """Refuse rows that would each be read as a basket, if their columns mean different things."""
-    if len(rows) < 3 or len(rows[0]) < 2 or len({len(row) for row in rows}) > 1:
-        return
-    first, columns = rows[0], [[cell for cell in column if cell] for column in zip(*rows[1:], strict=True)]
-    later = {cell for column in columns for cell in column}
-    has_header = later.isdisjoint(first) and (
-        any(
-            column and not is_number(top) and all(map(is_number, column))
-            for top, column in zip(first, columns, strict=True)
-        )
-        or (
-            len({re.sub(r"\d+$", "", top) for top in first[1:]}) == 1 < len(first) - 1
-            and first[-1].endswith(str(len(first) - 1))
-        )
-        or all(re.fullmatch(rf"(\D*){i}", top) for i, top in enumerate(first, 1))
-    )
-    are_apart = sum(len(set(column)) for column in columns) == len(later)
-    if has_header or (
-        are_apart and len(rows) > 5 and any(len(set(each)) < 0.7 * len(each) for each in columns)
-    ):
+    width = mode(map(len, rows)) if rows else 0
+    table = [row for row in rows if len(row) == width]
+    table = list(dropwhile(lambda row: sum(map(bool, row)) < 2, table))  # A title, padded with empty cells.
+    first, columns = (rows or [[]])[0], []
+    if len(table) >= max(3, 0.7 * len(rows)):
+        first, columns = table[0], [list(filter(None, column)) for column in zip(*table[1:], strict=True)]
+    if _is_numbered(first) or _heads(first, columns) or _are_apart(columns):
         shown = ", ".join(f'"{cell[:30]}"' for cell in first[:12])
         raise InputError(
             f"{name} looks like a table with named columns, and not a basket on each row. Its first row is {shown}. "
             "If it has one row for each item, pass --basket and --field with the columns of the order and the item. "
             "If each row is a basket, pass --header to leave the first out, or --no-header to keep it."
         )
+
+
+def _is_numbered(row: Sequence[str]) -> bool:
+    """Whether a row ends as Item 1, Item 2, Item 3 does."""
+    names = row[1:] if len(row) > 1 and row[1].endswith("1") else row
+    stem = names[0][:-1] if names else ""
+    return bool(stem) and len(names) > 2 and list(names) == [f"{stem}{i}" for i in range(1, len(names) + 1)]
+
+
+def _heads(first: Sequence[str], columns: list[list[str]]) -> bool:
+    """Whether a row holds only words that never recur, one of them over a column of numbers."""
+    later = set(chain.from_iterable(columns))
+    is_words = later.isdisjoint(first) and not any(re.match(r"\d", cell) for cell in first)
+    return is_words and any(len(column) > 1 and all(map(is_number, column)) for column in columns)
+
+
+def _are_apart(columns: list[list[str]]) -> bool:
+    """Whether values recur within a column, and never in another."""
+    recurs = any(len(column) > 4 and len(set(column)) < 0.7 * len(column) for column in columns)
+    return recurs and sum(len(set(column)) for column in columns) == len(set(chain.from_iterable(columns)))

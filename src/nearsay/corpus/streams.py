@@ -17,6 +17,7 @@ from nearsay.corpus.compression import decompressed
 from nearsay.corpus.files import HIDDEN, File, explained, is_hidden, named
 from nearsay.corpus.options import Reading
 from nearsay.corpus.summary import Summary
+from nearsay.corpus.web import Download
 
 # For the message alone: compression is never guessed.
 _MAGIC = re.compile(
@@ -96,12 +97,11 @@ def _open(file: File, compression: str | None, stack: ExitStack) -> Any:
         return sys.stdin.buffer
     if "file" in file.system.protocol:  # fsspec would seek, and a pipe cannot.
         return stack.enter_context(open(file.path, "rb"))
-    options: dict[str, Any] = {}
-    if "http" in file.system.protocol:  # With no blocks, a web server needs no support for ranges.
-        options = {"block_size": 0, "size": file.size}
-        if compression:  # Servers label a .gz file as encoded, and the client would unpack it.
-            options |= {"auto_decompress": False, "headers": {"Accept-Encoding": "identity"}}
-    return stack.enter_context(file.system.open(file.path, **options))
+    if "http" in file.system.protocol:
+        return stack.enter_context(
+            Download(file.system, file.path, file.size, is_compressed=bool(compression))
+        )
+    return stack.enter_context(file.system.open(file.path))
 
 
 def seekable(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
@@ -175,6 +175,12 @@ def buffered(stream: IO[bytes], name: str) -> tuple[IO[bytes], bytes]:
     """A stream and its first bytes, which are checked not to be compressed."""
     reader = io.BufferedReader(_Window(stream), _BUFFER)
     head = reader.peek()
+    if head.startswith(b"PK\x03\x04") and re.search(
+        r"\.(xls[xm]|docx|pptx|od[st]|epub)$", name, re.IGNORECASE
+    ):
+        raise InputError(f"{name} is an office document or a book. Save it as CSV or as plain text first.")
+    if head.startswith(b"PAR1\x15"):
+        raise InputError(f"{name} holds Parquet data, which its name does not say. Pass --format parquet.")
     if magic := _MAGIC.match(head):
         raise InputError(
             f"{name} holds {magic.lastgroup} data, which its name does not say. "

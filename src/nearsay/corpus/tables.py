@@ -25,7 +25,7 @@ class Table:
         self.name, self.kind, self.summary = name, kind, summary
         self.rest = map(bytes.decode, chain.from_iterable(line_batches(chunks, name)))
         self.passed = 0  # The lines before ``head``.
-        self.delimiters = ",;\t|" if kind == "csv" else "\t"
+        self.delimiters = ",;\t|" if kind == "csv" else "\t,;"
         self.head: list[str] = []
         for line in self.rest:
             if said := _SEPARATOR.fullmatch(line):  # Excel's way to name the delimiter.
@@ -60,7 +60,7 @@ class Table:
                 elif len(row) > width and not "".join(row[width:]).strip():
                     yield row[:width]
                 else:
-                    raise csv.Error(f"it has {len(row)} fields, and its header {width}")
+                    raise csv.Error(f"the header has {width} fields, and it has {len(row)}")
         except csv.Error as error:
             line = self.passed + first + reader.line_num
             raise InputError(f"{self.name}, line {line}, is a broken record: {error}. {remedy}") from None
@@ -110,9 +110,8 @@ class Table:
 
     def whole_rows(self) -> Iterator[list[str]]:
         """Each row of a table that has no header. Its delimiter is the one that splits the most lines."""
-        splits = {
-            mark: sum(len(self._cells(line, mark)) > 1 for line in self.head) for mark in self.delimiters
-        }
+        marks = self.delimiters if self.kind == "csv" else self.delimiters[0]
+        splits = {mark: sum(len(self._cells(line, mark)) > 1 for line in self.head) for mark in marks}
         delimiter, *rivals = [mark for mark in splits if splits[mark] == max(splits.values())]
         if rivals and splits[delimiter]:
             raise InputError(

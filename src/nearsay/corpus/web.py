@@ -1,5 +1,6 @@
 """How files are fetched over HTTP, and what is said when they cannot be."""
 
+import io
 import re
 import string
 from importlib.metadata import version
@@ -9,6 +10,7 @@ from urllib.parse import quote
 # A download may take any time, so long as it moves.
 CONNECT_SECONDS = 30
 SILENT_SECONDS = 300
+_TRIES = 3
 
 _URL = re.compile(r"(?P<scheme>https?)://(?P<login>[^/?#]*@)?(?P<host>[^/?#]*)(?P<rest>.*)", re.S)
 _ADVICE = {
@@ -44,6 +46,61 @@ def prepared(location: str) -> tuple[str, dict[str, Any]]:
     }
     location = location[: url.start("rest")] + quote(url["rest"], safe=string.punctuation)
     return location, {url["scheme"]: {"client_kwargs": session, "encoded": True}}
+
+
+class Download(io.RawIOBase):
+    """A file's bytes in one request. If the connection drops, as an idle one may while a batch is
+    counted, it asks for the rest, provided that the server can tell that the file is the same.
+    """
+
+    body: Any = None
+
+    def __init__(self, system: Any, url: str, size: int | None, is_compressed: bool) -> None:
+        self.system, self.url, self.size, self.done = system, url, size, 0
+        # Servers label a .gz file as encoded, and the client would unpack it.
+        self.is_unpacked = not is_compressed
+        answer = self._request({"Accept-Encoding": "identity"} if is_compressed else {}).headers
+        is_as_stored = is_compressed or "Content-Encoding" not in answer
+        self.version = (answer.get("ETag") or answer.get("Last-Modified")) if is_as_stored else None
+
+    def _request(self, headers: dict[str, str]) -> Any:
+        if self.body:
+            self.body.close()
+        self.body = self.system.open(
+            self.url, block_size=0, size=self.size, headers=headers, auto_decompress=self.is_unpacked
+        )
+        return self.body.r
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        tries = 1
+        while True:
+            try:
+                count: int = self.body.readinto(buffer)
+            except Exception as error:
+                if tries == _TRIES or not trouble(error) or not self._resume():
+                    raise
+                tries += 1
+            else:
+                self.done += count
+                return count
+
+    def _resume(self) -> bool:
+        if not self.version:
+            return False
+        answer = self._request(
+            {"Range": f"bytes={self.done}-", "If-Range": self.version, "Accept-Encoding": "identity"}
+        )
+        return answer.status == 206 and answer.headers.get("Content-Range", "").startswith(
+            f"bytes {self.done}-"
+        )
+
+    def close(self) -> None:
+        if self.body:
+            self.body.close()
+        super().close()
 
 
 def trouble(error: BaseException) -> str | None:
