@@ -18,23 +18,23 @@ class StateVectors(Vectors):
     """The vectors of one state, which are read out only when a call needs the whole table."""
 
     def __init__(self, state: State, work: Callable[[], Workspace]) -> None:
-        self._source, self._workspace = state, work
+        self.state, self._workspace = state, work
 
     @property
     def table(self) -> Table:
-        return self._source.table(self.workspace)
+        return self.state.table(self.workspace)
 
     @property
     def origin(self) -> Origin:
-        return self._source.origin
+        return self.state.origin
 
     @property
     def vector_size(self) -> int:
-        return self._source.settings.method.dim
+        return self.state.settings.method.dim
 
     def _from_tally(self, key: Any) -> Array | None:
         """A vector straight from the tally, if the method has no read-out and there is no table yet."""
-        state, method = self._source, self._source.settings.method
+        state, method = self.state, self.state.settings.method
         if not (
             state.answers_from_tally and isinstance(method, Superposition) and isinstance(key, str | int)
         ):
@@ -47,7 +47,7 @@ class StateVectors(Vectors):
         return None
 
     def __contains__(self, key: object) -> bool:
-        state = self._source
+        state = self.state
         if state.answers_from_tally and isinstance(key, str):
             return any(
                 state.look_up(spelled)[0] >= state.settings.min_count for spelled in self.spellings(key)

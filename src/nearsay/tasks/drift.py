@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +11,11 @@ from nearsay.base.arrays import Array, spans, unit
 from nearsay.base.errors import InputError, check_range
 from nearsay.base.keys import Key
 from nearsay.base.workspace import Workspace, one_blas_thread
-from nearsay.tasks.sources import limited, size_of, vectors_of
+from nearsay.model.model import Model
+from nearsay.tasks.sources import size_of, vectors_of
 from nearsay.vectors.align import Shared, common_axes, shared
 from nearsay.vectors.keyed import Vectors
 from nearsay.vectors.table import Table
-
-if TYPE_CHECKING:
-    from nearsay.model.model import Model
 
 _FEWEST_WORDS = 20
 _ROWS_AT_ONCE = 2048
@@ -131,16 +129,15 @@ def _compare(periods: list[Vectors], first: int, second: int, work: Workspace) -
 
 
 def _timeline(
-    models: "Sequence[Model | Vectors]", threads: int | None, memory: int | str | None
+    models: Sequence[Model | Vectors], threads: int | None, memory: int | str | None
 ) -> tuple[list[Vectors], Workspace]:
     """Each model's vectors without spelling where that is possible, since spelling stays as use moves."""
     if len(models) < 2:
         raise InputError(f"Drift needs two or more models, the oldest first, and got {len(models)}.")
-    sources = [limited(model, threads, memory) for model in models]
-    work = sources[-1].workspace()
-    dim = max((each if isinstance(each, Vectors) else each.vectors).vector_size for each in sources)
-    work.claim(sum(map(size_of, sources)) + 24 * work.threads * (_ROWS_AT_ONCE + dim) * dim, "Drift")
-    return [vectors_of(source, spelling=False) for source in sources], work
+    periods = [vectors_of(model, threads, memory, spelling=False) for model in models]
+    work, dim = periods[-1].workspace(), max(vectors.vector_size for vectors in periods)
+    work.claim(sum(map(size_of, periods)) + 24 * work.threads * (_ROWS_AT_ONCE + dim) * dim, "Drift")
+    return periods, work
 
 
 def _count(vectors: Vectors, key: Key) -> int | None:
@@ -157,7 +154,7 @@ def _near(vectors: Vectors, keys: list[Key], count: int) -> dict[Key, list[Key]]
 
 
 def drift(
-    *models: "Model | Vectors",
+    *models: Model | Vectors,
     topn: int = 20,
     neighbours: int = 5,
     threads: int | None = None,
@@ -194,7 +191,7 @@ def drift(
 
 def word_history(
     word: Key,
-    *models: "Model | Vectors",
+    *models: Model | Vectors,
     neighbours: int = 8,
     threads: int | None = None,
     memory: int | str | None = None,

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,14 +13,12 @@ from nearsay.base.errors import InputError, check_range
 from nearsay.base.extras import require
 from nearsay.base.keys import Key
 from nearsay.base.output import PathLike, check_output, printable, replacing
+from nearsay.model.model import Model
 from nearsay.tasks.drift import drift
 from nearsay.tasks.layout import lay_out
-from nearsay.tasks.sources import limited, vectors_of
+from nearsay.tasks.sources import vectors_of
 from nearsay.text.stopwords import ENGLISH
 from nearsay.vectors.keyed import Vectors
-
-if TYPE_CHECKING:
-    from nearsay.model.model import Model
 
 _PAGE_START = rb"<!doctype html>\s*<!-- nearsay plot -->"
 _MOST_WORDS = 5000
@@ -39,12 +37,12 @@ class _Point(NamedTuple):
 
 
 def plot(
-    source: "Model | Vectors",
+    source: Model | Vectors,
     path: PathLike,
     words: Sequence[Key] = (),
     *,
     top: int | None = None,
-    old: "Model | Vectors | None" = None,
+    old: Model | Vectors | None = None,
     names: tuple[str, str] = ("the old text", "the new text"),
     force: bool = False,
 ) -> None:
@@ -59,7 +57,7 @@ def plot(
     target = check_output(path, _PAGE_START, force)
     require("sklearn", "plot")
     if old is not None:
-        new, old = (vectors_of(limited(each), spelling=False) for each in (source, old))
+        new, old = (vectors_of(each, spelling=False) for each in (source, old))
         keys = _known(new, words) or [shift.word for shift in drift(old, new, topn=_DRIFTING_WORDS)]
         points = _drift_map(old.aligned_to(new), new, keys, top)
         title, data = (
@@ -67,7 +65,7 @@ def plot(
             _data(points, new) | {"periods": list(map(printable, names))},
         )
     else:
-        new = vectors_of(limited(source))
+        new = vectors_of(source)
         keys = _known(new, words)
         title, points = _word_map(new, keys, top) if keys else _frequent_map(new, top)
         data = _data(points, new)
