@@ -40,6 +40,7 @@ class Bench:
         self.args = parser.parse_args()
         self.data, self.work, self.parts = self.args.data, self.args.work, parts
         self.questions = self.data / "analogies/questions-words.txt"
+        self.models = {}
         self.work.mkdir(exist_ok=True)
         print(hardware())
 
@@ -89,15 +90,16 @@ class Bench:
     def train(self, source, name, *options, repeat=1):
         """Time ``nearsay train``. Return the figures and the model's path."""
         model = self.work / f"{name}.nearsay"
-        figures = measure(NEARSAY, "train", source, "-o", model, *options, repeat=repeat)
+        figures = measure(NEARSAY, "train", source, "-o", model, "--force", *options, repeat=repeat)
         return figures | {
             "disk_mb": round(sum(file.stat().st_size for file in model.rglob("*")) / 1e6)
         }, model
 
     def model(self, name):
-        """The path of a default model of a corpus."""
-        path = self.work / f"{name}.nearsay"
-        return path if path.exists() else self.train(self.corpus(name), name)[1]
+        """The path of a default model of a corpus, trained in this run."""
+        if name not in self.models:
+            self.models[name] = self.train(self.corpus(name), name)[1]
+        return self.models[name]
 
     def scores(self, vectors):
         vectors = nearsay.load_vectors(vectors) if isinstance(vectors, Path) else vectors

@@ -4,6 +4,7 @@ import pytest
 from helpers import documents, write
 
 import nearsay
+from nearsay.base.workspace import Workspace
 from nearsay.cli import main
 
 
@@ -49,3 +50,15 @@ def cli(capsys):
         return json.loads(out) if "--json" in arguments else out
 
     return run
+
+
+@pytest.fixture
+def spilled(monkeypatch):
+    """Act as a machine with next to no memory. The list grows by the size of each array that spills."""
+    sizes, spill = [], Workspace._spilled
+    monkeypatch.setattr("nearsay.base.workspace._machine_memory", lambda: 1 << 21)
+    monkeypatch.setattr("nearsay.base.workspace._SMALL", 0)
+    monkeypatch.setattr(
+        Workspace, "_spilled", lambda work, array: sizes.append(array.nbytes) or spill(work, array)
+    )
+    return sizes

@@ -1,7 +1,9 @@
 """Seeded text, and plain ways to look inside a model."""
 
+import re
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,6 +23,11 @@ METHODS = {
     "ri-position": {"method": "ri", "dim": 300, "order": "position"},
     "ri-document": {"method": "ri", "dim": 300, "context": "document"},
     "beagle": {"method": "beagle", "dim": 70},
+}
+OF_ITEMS = {
+    f"{method}-{context}": {"method": method, "dim": dim, "context": context}
+    for method, dim in (("spectral", 24), ("ri", 300))
+    for context in ("basket", "observations")
 }
 
 
@@ -57,6 +64,16 @@ def paragraphs(texts):
     return [
         [part.lower().split() for part in line.split(".")[:-1]] for text in texts for line in text.split("\n")
     ]
+
+
+def source_of(texts, settings):
+    """Documents as the input of a model with these settings: as they are, as baskets, or as observations."""
+    if settings.get("context") not in ("basket", "observations"):
+        return list(texts)
+    baskets = [re.findall(r"\w+", text.lower()) for text in texts]
+    if settings["context"] == "basket":
+        return baskets
+    return [(a, f"after {b}", 1 + a.startswith("b")) for basket in baskets for a, b in pairwise(basket)]
 
 
 def write(path, texts):

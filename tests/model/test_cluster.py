@@ -5,7 +5,7 @@ import textwrap
 import psutil
 import pytest
 from distributed import Client, LocalCluster
-from helpers import METHODS, documents, write
+from helpers import METHODS, OF_ITEMS, documents, source_of, write
 
 import nearsay
 from nearsay.model import cluster
@@ -29,6 +29,22 @@ def test_parts_of_one_file_sum_to_the_same_model(client, tmp_path, name):
     assert model.fingerprint == expected
     assert shards[-1][1] > 2
     assert (model.last_read.files, model.last_read.bytes) == (1, path.stat().st_size)
+
+
+@pytest.mark.parametrize("name", [*OF_ITEMS, "spectral-document"])
+def test_every_kind_of_context_from_a_file_and_from_python(client, tmp_path, name):
+    settings, path = (METHODS | OF_ITEMS)[name], tmp_path / "big.jsonl"
+    source = source_of(TEXTS[:900], settings)
+    fields = (
+        (lambda each: dict(zip(("item", "context", "count"), each, strict=True)))
+        if "observ" in name
+        else lambda each: {"text": each}
+    )
+    path.write_text("".join(json.dumps(fields(each)) + "\n" for each in source))
+    model = nearsay.train(path, cluster=client, **settings)
+    assert model.fingerprint == nearsay.train(source, **settings).fingerprint
+    model.forget(source[300:], cluster=client)
+    assert model.fingerprint == nearsay.train(source[:300], **settings).fingerprint
 
 
 def test_the_command_line_takes_an_address(client, tmp_path, cli):

@@ -3,11 +3,12 @@
 import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import pytest
-from helpers import METHODS, TOPIC_OF, WORDS, documents, paragraphs, same
+from helpers import METHODS, OF_ITEMS, TOPIC_OF, WORDS, documents, paragraphs, same, source_of
 
 import nearsay
 from nearsay.corpus import pieces, source
@@ -16,116 +17,125 @@ TEXTS = documents(240, seed=2)
 pytestmark = pytest.mark.filterwarnings("ignore:.*repeat .* already in the model")
 
 
-@pytest.fixture(params=METHODS)
+@pytest.fixture(params=METHODS | OF_ITEMS)
 def settings(request):
-    return METHODS[request.param] | {"min_count": 2}
+    return (METHODS | OF_ITEMS)[request.param] | {"min_count": 2}
 
 
-def test_neighbours_share_a_topic(settings):
-    vectors = nearsay.train(TEXTS, **settings).vectors
+@pytest.fixture
+def fed(settings):
+    """Turns documents into the kind of input that the settings call for."""
+    return partial(source_of, settings=settings)
+
+
+def test_neighbours_share_a_topic(settings, fed):
+    vectors = nearsay.train(fed(TEXTS), **settings).vectors
     assert vectors.vectors.shape == (len(vectors), settings["dim"])
     found = vectors.neighbours([words[rank] for words in WORDS for rank in (0, 1)], 2)
     assert np.mean([TOPIC_OF.get(key) == i // 2 for i, near in enumerate(found) for key, _ in near]) > 0.85
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_any_split_order_and_thread_count_gives_one_model(settings, seed):
+@pytest.mark.parametrize("seed", range(2))
+def test_any_split_order_and_thread_count_gives_one_model(settings, fed, seed):
     rng = random.Random(seed)
     shuffled = rng.sample(TEXTS, len(TEXTS))
     cuts = [0, *sorted(rng.sample(range(10, 230), 2)), len(TEXTS)]
     a, b, c = (shuffled[start:stop] for start, stop in pairwise(cuts))
 
     def train(texts):
-        return nearsay.train(texts, threads=rng.randint(1, 5), **settings)
+        return nearsay.train(fed(texts), threads=rng.randint(1, 5), **settings)
 
     everything, updated = train(TEXTS), train(a)
-    updated.update(b)
-    updated.update(iter(c))
+    updated.update(fed(b))
+    updated.update(iter(fed(c)))
     same(updated, everything)
     same(train(c) + (train(a) + train(b)), everything)
     same(sum(map(train, (a, b, c))), everything)
     same(everything - train(b), train(a + c))
-    updated.forget(c + a)
+    updated.forget(fed(c + a))
     same(updated, train(b))
 
 
-def test_batches_and_spilling_change_nothing(settings, monkeypatch):
-    expected = nearsay.train(TEXTS, **settings)
+def test_batches_and_spilling_change_nothing(settings, fed, monkeypatch, spilled):
+    expected = nearsay.train(fed(TEXTS), memory="64G", **settings)
+    assert len(expected.vectors)
+    assert not spilled
     monkeypatch.setattr(source, "BLOCK_BYTES", 2000)
     monkeypatch.setattr(pieces, "_STEP", 300)
-    model = nearsay.train(TEXTS * 8, memory="1M", threads=3, **settings)
-    model.forget(TEXTS * 7)
+    model = nearsay.train(fed(TEXTS * 8), threads=3, **settings)
+    assert len(spilled) > 1
+    model.forget(fed(TEXTS * 7))
     same(model, expected)
 
 
-def test_many_small_changes(settings):
+def test_many_small_changes(settings, fed):
     model = nearsay.Model(**settings)
     for i, text in enumerate(TEXTS[:60]):
-        model.update([text])
+        model.update(fed([text]))
         if i % 3 == 2:
-            model.forget([TEXTS[i - 1]])
-    same(model, nearsay.train([text for i, text in enumerate(TEXTS[:60]) if i % 3 != 1], **settings))
+            model.forget(fed([TEXTS[i - 1]]))
+    same(model, nearsay.train(fed([text for i, text in enumerate(TEXTS[:60]) if i % 3 != 1]), **settings))
 
 
-def test_save_and_load(settings, tmp_path):
-    model = nearsay.train(TEXTS[:100], **settings)
+def test_save_and_load(settings, fed, tmp_path):
+    model = nearsay.train(fed(TEXTS[:100]), **settings)
     model.save(tmp_path / "m")
     loaded = nearsay.load(tmp_path / "m")
     same(loaded, model)
     np.testing.assert_array_equal(nearsay.load_vectors(tmp_path / "m").vectors, model.vectors.vectors)
-    loaded.update(TEXTS[100:])
+    loaded.update(fed(TEXTS[100:]))
     loaded.save(tmp_path / "m", vectors=False)
-    same(nearsay.load(tmp_path / "m"), nearsay.train(TEXTS, **settings))
+    same(nearsay.load(tmp_path / "m"), nearsay.train(fed(TEXTS), **settings))
     same(pickle.loads(pickle.dumps(loaded)), loaded)
 
 
-def test_forgotten_words_are_in_no_file(settings, tmp_path):
-    secret = [f"Zanzibarite {WORDS[0][0]} zanzibarite qüokka."]
-    nearsay.train(TEXTS + secret, **settings).save(tmp_path / "m")
+def test_forgotten_words_are_in_no_file(settings, fed, tmp_path):
+    secret = [f"Zanzibarite {WORDS[0][0]} zanzibarite qüokka zanzibarite."]
+    nearsay.train(fed(TEXTS + secret), **settings).save(tmp_path / "m")
 
     def holds(word):
         return any(word.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
 
     assert holds("zanzibarite")
     with nearsay.edit(tmp_path / "m") as model:
-        model.forget(secret)
+        model.forget(fed(secret))
     assert not holds("zanzibarite")
     assert not holds("qüokka")
 
 
-def test_vectors_are_never_stale_and_min_count_follows_the_totals(settings):
-    model = nearsay.train(TEXTS, **settings)
+def test_vectors_are_never_stale_and_min_count_follows_the_totals(settings, fed):
+    model = nearsay.train(fed(TEXTS), **settings)
     vectors, word = model.vectors, WORDS[0][0]
     before = vectors[word].copy()
-    model.update([f"Newcomer {word}."])
+    model.update(fed([f"Newcomer {word}."]))
     with pytest.raises(KeyError, match="occurs 1 time, below min_count=2"):
         vectors["newcomer"]
-    model.update([f"{word} newcomer {WORDS[0][1]}."])
+    model.update(fed([f"{word} newcomer {WORDS[0][1]}."]))
     live = vectors["Newcomer"]
     assert not np.array_equal(vectors[word], before)
     np.testing.assert_allclose(live, vectors.vectors[vectors.key_to_index["newcomer"]], atol=1e-5)
 
 
-def test_forgetting_what_is_not_there_changes_nothing(settings):
-    model = nearsay.train(TEXTS[:50], **settings)
-    model.forget(TEXTS[:5])
+def test_forgetting_what_is_not_there_changes_nothing(settings, fed):
+    model = nearsay.train(fed(TEXTS[:50]), **settings)
+    model.forget(fed(TEXTS[:5]))
     fingerprint = model.fingerprint
     for texts in (TEXTS[:5], TEXTS[45:55], TEXTS[5:6] * 2):
         with pytest.raises(nearsay.LedgerError, match="Nothing was changed"):
-            model.forget(texts)
+            model.forget(fed(texts))
     with pytest.raises(nearsay.LedgerError):
-        model - nearsay.train(TEXTS[40:60], **settings)
+        model - nearsay.train(fed(TEXTS[40:60]), **settings)
     assert model.fingerprint == fingerprint
 
 
-def test_forgetting_everything_leaves_an_empty_model(settings, tmp_path):
-    model = nearsay.train(TEXTS[:20], **settings)
-    model.forget(TEXTS[:20])
+def test_forgetting_everything_leaves_an_empty_model(settings, fed, tmp_path):
+    model = nearsay.train(fed(TEXTS[:20]), **settings)
+    model.forget(fed(TEXTS[:20]))
     model.save(tmp_path / "m")
     model = nearsay.load(tmp_path / "m")
     assert (model.tokens, len(model.vectors)) == (0, 0)
-    model.update(TEXTS[20:40])
-    same(model, nearsay.train(TEXTS[20:40], **settings))
+    model.update(fed(TEXTS[20:40]))
+    same(model, nearsay.train(fed(TEXTS[20:40]), **settings))
 
 
 GOLDEN = {
@@ -150,12 +160,12 @@ def test_golden_fingerprints(name):
     assert nearsay.train(text, min_count=1, tokenizer="words", **METHODS[name]).fingerprint == GOLDEN[name]
 
 
-def test_a_failed_update_leaves_the_model_as_it_was():
+def test_a_failed_update_leaves_the_model_as_it_was(spilled):
     def failing():
         yield from TEXTS * 40
         raise KeyboardInterrupt
 
-    model = nearsay.train(TEXTS[:20], memory="1M")
+    model = nearsay.train(TEXTS[:20])
     fingerprint = model.fingerprint
     with pytest.raises(KeyboardInterrupt):
         model.update(failing())

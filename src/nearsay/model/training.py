@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from nearsay.base.workspace import Workspace
 from nearsay.corpus.block import Block
 from nearsay.model.settings import Settings
-from nearsay.tally.ledger import Ledger
-from nearsay.tally.occurrences import Occurrences
-from nearsay.tally.part import Part
 from nearsay.tally.tally import Tally
-from nearsay.text.batch import Batch, batches
+from nearsay.text.batch import batches
 from nearsay.text.custom import Tokenizer, apply_tokenizer, whole_paragraphs
 from nearsay.text.phrases import join_phrases
 from nearsay.text.stream import token_stream
@@ -39,17 +37,7 @@ class Job:
                     icu.add(tokens.icu)
                 yield tokens
 
-        tally = Tally(settings.method.layout)
-        for batch in batches(stream(), settings.text, settings.method.kind.unit, settings.method.costs, work):
-            found, ledger = self._index(batch, work)
-            del batch
-            rows = found.rows(settings.method.accumulator(found, work), tally.layout, work)
-            tally = tally.plus(
-                Tally(tally.layout, (Part(found.words, found.counts, found.uses, rows, ledger),)), work
-            )
-            del found
+        method = settings.method
+        whole_units = batches(stream(), settings.text, method.kind.unit, method.costs, work)
+        tally = method.tally(map(partial(join_phrases, settings=settings.text), whole_units), work)
         return replace(tally, icu=frozenset(icu))
-
-    def _index(self, batch: Batch, work: Workspace) -> tuple[Occurrences, Ledger]:
-        batch, ledger = self.settings.method.kind.prepare(join_phrases(batch, self.settings.text), work)
-        return Occurrences.of(batch, work), ledger

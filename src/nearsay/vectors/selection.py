@@ -1,11 +1,14 @@
 """Which of a tally's words get a vector."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
+from numbers import Integral
 
 from nearsay.base.errors import check_range
 from nearsay.base.keys import Key
 from nearsay.text.settings import TextSettings, word_list
+from nearsay.vectors.table import integer_of
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,10 @@ class Selection:
         check_range("min_count", self.min_count, 1, 2**62)
         if self.max_words is not None:
             check_range("max_words", self.max_words, 1, 2**62)
-        object.__setattr__(self, "exclude", word_list("exclude", self.exclude))
+        listed = self.exclude
+        if isinstance(listed, Iterable) and not isinstance(listed, str):  # Items may be integers.
+            listed = tuple(str(each) if isinstance(each, Integral) else each for each in listed)
+        object.__setattr__(self, "exclude", word_list("exclude", listed))
 
     def excluded(self, text: TextSettings) -> frozenset[Key]:
         """The keys that ``exclude`` stands for in a model that reads text in this way."""
@@ -37,5 +43,5 @@ class Selection:
             runs = ("_".join(parts[start:stop]) for start, stop in combinations(range(len(parts) + 1), 2))
             if not words.isdisjoint(runs):
                 joined.add(phrase)
-        items = {int(word) for word in words if word.removeprefix("-").isdecimal() and word == str(int(word))}
+        items = {item for item in map(integer_of, words) if item is not None}
         return frozenset(words | joined | items) - {""}
