@@ -111,7 +111,7 @@ def test_vectors_are_never_stale_and_min_count_follows_the_totals(settings, fed)
     with pytest.raises(KeyError, match="occurs 1 time, below min_count=2"):
         vectors["newcomer"]
     model.update(fed([f"{word} newcomer {WORDS[0][1]}."]))
-    live = vectors["Newcomer"]
+    live = vectors["newcomer"]
     assert not np.array_equal(vectors[word], before)
     np.testing.assert_allclose(live, vectors.vectors[vectors.key_to_index["newcomer"]], atol=1e-5)
 

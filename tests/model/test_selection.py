@@ -67,6 +67,10 @@ def test_an_excluded_word_is_in_no_result(cli, texts, tmp_path):
     cli("refresh", m, "--exclude", listed)
     cli("update", m, write(tmp_path / "more.txt", [f"Smithson {FRIEND} again"]))
     assert not any(NAME in result.lower() for result in [*results(), str(cli("info", m, "--json"))])
+    cli("export", m, tmp_path / "v.npz")
+    assert NAME not in str(dict(np.load(tmp_path / "v.npz"))) + str(
+        nearsay.load_vectors(tmp_path / "v.npz").origin
+    )
     assert "left out" in cli("similar", m, "Smithson", fails=True)
     cli("refresh", m, "--exclude", "none")
     assert all(NAME in result for result in results())

@@ -28,6 +28,7 @@ def run(args: Namespace) -> None:
         facts |= {f"{name}_used": each for name, each in manifest.tools.items()}
         facts |= {
             "exclude": len(facts["exclude"]),  # The words themselves appear in no result.
+            "phrases": list(snapshot.origin().text.phrases),
             "has_vectors": snapshot.has_vectors,
             "read_out_version": manifest.read_out_version,
             "changed_since_training": manifest.changed,

@@ -45,7 +45,10 @@ class Settings:
         if rest:
             listed = ", ".join(each for own in known for each in own)
             raise SettingError(f"{name} has no setting {', '.join(rest)}. Its settings are {listed}.")
-        return cls(METHODS[name](**method), TextSettings(**text), Selection(**selection))
+        own = METHODS[name](**method)
+        if not own.kind.is_text:  # Items stay as given, and so must a query for one.
+            text.setdefault("tokenizer", "spaces")
+        return cls(own, TextSettings(**text), Selection(**selection))
 
     @classmethod
     def chosen(cls, options: Mapping[str, Any], like: Mapping[str, Any]) -> "Settings":

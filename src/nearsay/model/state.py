@@ -20,6 +20,7 @@ from nearsay.tally.part import Part
 from nearsay.tally.tally import Tally
 from nearsay.text.custom import Tokenizer
 from nearsay.text.lists import warn_of_unmatched
+from nearsay.text.settings import TextSettings
 from nearsay.text.vocabulary import Vocabulary
 from nearsay.vectors.table import Origin, Table
 
@@ -70,11 +71,15 @@ class State:
     def excluded(self) -> frozenset[Key]:
         return self.settings.selection.excluded(self.settings.text)
 
+    @cached_property
+    def _shareable_text(self) -> TextSettings:
+        return self.settings.selection.shareable(self.settings.text)
+
     @property
     def origin(self) -> Origin:
         ngrams = getattr(self.settings.method, "ngrams", False)
         return Origin(
-            self.settings.text,
+            self._shareable_text,
             self.settings.min_count,
             ngrams,
             lambda key: self.look_up(key)[0],

@@ -96,9 +96,8 @@ class Snapshot:
     def origin(self) -> Origin:
         self.array("words"), self.array("counts")  # Damage must show now, and not inside another error.
         ngrams = bool(self.manifest.settings.get("ngrams"))
-        return Origin(
-            self._text, self._selection.min_count, ngrams, self._count, None, lambda: self._excluded
-        )
+        text, min_count = self._selection.shareable(self._text), self._selection.min_count
+        return Origin(text, min_count, ngrams, self._count, None, lambda: self._excluded)
 
     @cached_property
     def _excluded(self) -> frozenset[Key]:

@@ -1,7 +1,7 @@
 """Which of a tally's words get a vector."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from numbers import Integral
 
@@ -34,14 +34,29 @@ class Selection:
             listed = tuple(str(each) if isinstance(each, Integral) else each for each in listed)
         object.__setattr__(self, "exclude", word_list("exclude", listed))
 
-    def excluded(self, text: TextSettings) -> frozenset[Key]:
-        """The keys that ``exclude`` stands for in a model that reads text in this way."""
-        words = {*self.exclude, *map(text.normalize, self.exclude)}
-        joined = set()
-        for phrase in map(text.normalize, text.phrases if words else ()):
-            parts = phrase.split("_")
+    def _words(self, text: TextSettings) -> set[str]:
+        return {*self.exclude, *map(text.normalize, self.exclude)} - {""}
+
+    def _phrases(self, text: TextSettings) -> dict[str, str]:
+        """The listed phrases that hold an excluded word, each with the word that it becomes."""
+        if not (self.exclude and text.phrases):
+            return {}
+        words, found = self._words(text), {}
+        for phrase in text.phrases:
+            parts = text.normalize(phrase).split("_")
             runs = ("_".join(parts[start:stop]) for start, stop in combinations(range(len(parts) + 1), 2))
             if not words.isdisjoint(runs):
-                joined.add(phrase)
+                found[phrase] = "_".join(parts)
+        return found
+
+    def excluded(self, text: TextSettings) -> frozenset[Key]:
+        """The keys that ``exclude`` stands for in a model that reads text in this way."""
+        words = self._words(text)
         items = {item for item in map(integer_of, words) if item is not None}
-        return frozenset(words | joined | items) - {""}
+        return frozenset({*words, *items, *self._phrases(text).values()})
+
+    def shareable(self, text: TextSettings) -> TextSettings:
+        """The text settings that go with the vectors, in exports too: no excluded word is among them."""
+        if hidden := self._phrases(text):
+            return replace(text, phrases=tuple(phrase for phrase in text.phrases if phrase not in hidden))
+        return text
