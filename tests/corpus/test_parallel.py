@@ -30,7 +30,7 @@ def small_steps(monkeypatch):
 def test_threads_give_the_same_sum_and_summary(tmp_path, monkeypatch, context, wrapped):
     texts = [text.replace("a", "語") for text in TEXTS]
     (tmp_path / "a.txt").write_bytes("\n\n".join(texts[:40]).replace("\n", "\r\n").encode("utf-8-sig"))
-    (tmp_path / "b.txt.gz").write_bytes(gzip.compress("\n\n".join(texts[40:60]).encode()))
+    (tmp_path / "b.txt.gz").write_bytes(gzip.compress("\n\n".join(texts[40:60]).replace("\n", "\r").encode()))
     (tmp_path / "c.txt.gz").write_bytes(gzip.compress(" ".join(texts[60:75]).replace("\n", " ").encode()))
     (tmp_path / "d.jsonl").write_text("".join(json.dumps({"text": text}) + "\n{}\n" for text in texts[75:]))
     options = {"context": context, "wrapped": wrapped, "tokenizer": "spaces"}

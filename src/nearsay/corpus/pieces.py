@@ -17,6 +17,7 @@ MAX_COUNT = 1 << 40
 NO_TEXT = "records with no text"
 
 _STEP = BLOCK_BYTES // 4
+_BOUNDARIES = {"line": [b"\n", b"\r"], "empty line": [b"\n\n", b"\n\r\n", b"\r\r"], "file": []}
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"\d{1,3}(([ '\xa0\u202f])\d{3})+|\d{1,3}([.,])\d{3}(\3\d{3})+")
 
@@ -60,7 +61,7 @@ def _steps(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def last_boundary(data: bytes, boundary: Boundary) -> int:
     """The place after the last line or empty line, or 0 if there is none."""
-    for mark in {"line": [b"\n"], "empty line": [b"\n\n", b"\n\r\n"], "file": []}[boundary]:
+    for mark in _BOUNDARIES[boundary]:
         if (at := data.rfind(mark)) >= 0:
             return at + len(mark)
     return 0

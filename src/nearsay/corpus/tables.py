@@ -28,11 +28,11 @@ class Table:
         self.delimiters = ",;\t|" if kind == "csv" else "\t,;"
         self.head: list[str] = []
         for line in self.rest:
-            if said := _SEPARATOR.fullmatch(line):  # Excel's way to name the delimiter.
+            if not line.isspace():
+                if not (said := _SEPARATOR.fullmatch(line)):  # Excel's way to name the delimiter.
+                    self.head = [line, *islice(self.rest, _HEAD_LINES)]
+                    break
                 self.delimiters = said[1]
-            elif not line.isspace():
-                self.head = [line, *islice(self.rest, _HEAD_LINES)]
-                break
             self.passed += 1
 
     def _reader(self, lines: Iterable[str], delimiter: str, strict: bool = True) -> Any:
@@ -52,7 +52,7 @@ class Table:
         )
         try:
             for row in filter(None, reader):
-                if not any(map(str.strip, row)):
+                if not row[0].strip() and not any(map(str.strip, row)):
                     if len(row) == width:  # A record, all of whose fields are missing.
                         yield row
                 elif width is None or len(row) == width:
