@@ -1,6 +1,6 @@
 """What each Unicode character is to the tokeniser, and the kernels that fold and lower them.
 
-The tables fill a page at a time as text needs them: filling all would take a second.
+The tables fill as text needs them: filling all would take a second.
 """
 
 import mmap
@@ -63,7 +63,6 @@ _IS_OPTIONAL = re.compile(
 ).match
 _IS_COMPOSING_LETTER = re.compile("[\u1160-\u11ff\U00016d40-\U00016d7f]").match  # Hangul jamo, Kirat Rai.
 
-_PAGE = 128
 _LONGEST_FOLD = 40
 _CODES = 0x110000
 TWO_BYTE_CODES = 0x800
@@ -108,7 +107,7 @@ def kind_of(character: str, terms: bool = False) -> int:
     return MARK if category == "M" else SPACE if character.isspace() else OTHER
 
 
-def _traits(character: str) -> int:
+def traits_of(character: str) -> int:
     category = unicodedata.category(character)
     if category[0] == "M" or _IS_COMPOSING_LETTER(character):
         return COMPOSES
@@ -133,7 +132,7 @@ def _learn(character: str, letters: Alphabet, terms: bool) -> None:
     small = character.lower()
     if 0x80 <= code < TWO_BYTE_CODES and len(small.encode()) == 2 and character != "Σ":
         letters.smalls[code] = ord(small)
-    letters.traits[code] = _traits(character)
+    letters.traits[code] = traits_of(character)
     letters.kinds[code] = kind_of(character, terms)
 
 
@@ -155,6 +154,7 @@ def alphabet(tokenizer: str) -> Alphabet:
         for code in range(128):
             _learn(chr(code), letters, terms=False)
         byte_kinds[:128], byte_kinds[128:] = kinds[:128], WIDE
+        kinds[0x4E00:0xA000], kinds[0xAC00:0xD7A4] = UNSPACED, LETTER  # Han and Hangul: many, and all alike.
     byte_kinds[0xFE], byte_kinds[0xFF] = PARAGRAPH_END, DOCUMENT_END
     return letters
 
@@ -229,8 +229,7 @@ def fold(text: bytes, tokenizer: str) -> Array:
     while at < len(text):
         at, to, unknown = _fold(data, at, out, to, letters)
         if unknown:
-            for code in range(unknown // _PAGE * _PAGE, (unknown // _PAGE + 1) * _PAGE):
-                _learn(chr(code), letters, tokenizer == "terms")
+            _learn(chr(unknown), letters, tokenizer == "terms")
         elif at < len(text):
             out = np.concatenate([out, out])
     out[to : to + SLACK] = 0

@@ -13,20 +13,23 @@ from nearsay.base.simd import load, lowest_bit, top_bits
 from nearsay.text.characters import DIGIT, LETTER, MARK, Alphabet, kind_at, traits_at
 from nearsay.text.vocabulary import first_bytes
 
+LINK = 0x1A
+"""ASCII's substitute character, which stands for each byte of a link."""
+
 # Scraped text is often escaped more than once, as in "&amp;quot;".
 _ENTITY = re.compile(rb"(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)")
 
 
 def decode_entities(text: bytes) -> bytes:
     """Only an entity with its semicolon counts, so that "cut&copy" stays as it is."""
-    if b"&" not in text:
-        return text
-    first, *rest = text.split(b"&")
-    parts = [first]
-    for part in rest:
-        match = _ENTITY.match(part)
-        parts += (_decoded(match[1]), part[match.end() :]) if match else (b"&", part)
-    return b"".join(parts)
+    parts: list[bytes | memoryview] = []
+    done, at = 0, text.find(b"&")  # Far faster than a regular expression's own search.
+    while at >= 0:
+        if match := _ENTITY.match(text, at + 1):
+            parts += (memoryview(text)[done:at], _decoded(match[1]))
+            done = match.end()
+        at = text.find(b"&", at + 1)
+    return b"".join([*parts, memoryview(text)[done:]]) if parts else text
 
 
 @lru_cache(maxsize=4096)
@@ -135,7 +138,7 @@ def _link_around(data: Array, at: int, letters: Alphabet) -> tuple[int, int]:
 
 
 @inline
-def _equal(lanes: Array, byte: int) -> int:
+def equal_bits(lanes: Array, byte: int) -> int:
     """A bit for each lane that holds the ASCII ``byte``."""
     difference = lanes - byte
     return top_bits(difference - 1) & ~top_bits(difference)
@@ -143,13 +146,13 @@ def _equal(lanes: Array, byte: int) -> int:
 
 @kernel
 def blank_links(data: Array, letters: Alphabet) -> None:
-    """Overwrite each link and e-mail address with a punctuation mark and spaces."""
+    """Overwrite each link and e-mail address with ``LINK``."""
     for base in range(0, len(data) - SLACK, SLACK):
         some = load(data, base, SLACK)
-        dots_after_w = _equal(some | 32, ord("w")) & _equal(load(data, base + 1, SLACK), ord("."))
-        signs = _equal(some, ord("@")) | _equal(some, ord("/")) | dots_after_w << uint64(1)
+        dots_after_w = equal_bits(some | 32, ord("w")) & equal_bits(load(data, base + 1, SLACK), ord("."))
+        signs = equal_bits(some, ord("@")) | equal_bits(some, ord("/")) | dots_after_w << uint64(1)
         while signs:
             start, stop = _link_around(data, base + lowest_bit(signs), letters)
             for at in range(start, stop):
-                data[at] = ord(" ") if at > start else ord("|")
+                data[at] = LINK
             signs &= signs - uint64(1)

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from nearsay.base.output import table_row
 TOKENIZERS = ("terms", "words", "spaces", "characters")
 """The tokenisers that a user can name."""
 DEFAULT_TOKENIZER = TOKENIZERS[0]
+
+_composed = partial(unicodedata.normalize, "NFC")
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,11 @@ class TextSettings:
 
     def finish(self, words: list[str]) -> list[str]:
         """The last step for words whose characters are folded: compose, lower, lemmatise."""
-        words = [unicodedata.normalize("NFC", word) for word in words]
+        words = list(map(_composed, words))
         if self.lowercase:
             words = [word.lower() for word in words]
             if self.tokenizer == "terms":  # Unicode lowers the Turkish İ to an i with a second dot.
-                words = [unicodedata.normalize("NFC", word.replace("i\u0307", "i")) for word in words]
+                words = [_composed(_composed(word).replace("i\u0307", "i")) for word in words]
         if self.lemmatize is None:
             return words
         lemmatize = require("simplemma", "lemmas").lemmatize

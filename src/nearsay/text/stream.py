@@ -54,7 +54,7 @@ def token_stream(
     for tokens in _across_edges(work.map(split, blocks)):
         if punctuation:
             np.maximum(
-                tokens.breaks & LEVEL, (tokens.breaks >= PUNCTUATED) * np.uint8(SENTENCE), tokens.breaks
+                tokens.breaks & LEVEL, (tokens.breaks >= PUNCTUATED) * np.uint8(SENTENCE), out=tokens.breaks
             )
         yield tokens
 

@@ -13,7 +13,7 @@ from nearsay.base.simd import load, lowest_bit, top_bits
 from nearsay.corpus.block import Shape
 from nearsay.text import characters as kind
 from nearsay.text.characters import Alphabet, alphabet, fold, kind_at, lower_ascii
-from nearsay.text.markup import blank_links, decode_entities
+from nearsay.text.markup import LINK, blank_links, decode_entities, equal_bits
 from nearsay.text.terms import emoji_end, ending_end, run_end, term_end
 from nearsay.text.vocabulary import Vocabulary
 
@@ -184,6 +184,8 @@ def _split(spans: Spans, rules: _Rules, letters: Alphabet) -> tuple[int, int, in
             if found == kind.NEWLINE and not (data[start] == ord("\r") and data[at] == ord("\n")):
                 ends = max(ends, rules.blank_line if line == BLANK else rules.line_end)
                 blank_lead = rules.blank_line if line == CONTINUED else blank_lead
+                while line == BLANK and data[uint64(at)] == ord("\n"):  # More blank lines add nothing.
+                    at += lowest_bit(~equal_bits(load(data, at, SLACK), ord("\n")))
                 line = BLANK
         else:
             line, ends = FILLED, rules.punctuated
@@ -191,6 +193,10 @@ def _split(spans: Spans, rules: _Rules, letters: Alphabet) -> tuple[int, int, in
                 stop_seen = True
             elif data[start] == 27 and data[at] == ord("["):
                 at, ends = _colour_code_end(data, at + 1), NOTHING
+            elif rules.terms and data[start] == LINK:
+                stop_seen = False
+                while data[at] == LINK:
+                    at += 1
             elif found == kind.FULL_STOP:
                 ends = SENTENCE
             elif found >= kind.PARAGRAPH_END:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numba import uint64
 
-from nearsay.base.arrays import Array, padded
+from nearsay.base.arrays import Array
 from nearsay.base.errors import InputError
-from nearsay.base.jit import kernel
+from nearsay.base.jit import inline, kernel
 from nearsay.corpus.block import Block
 from nearsay.text.characters import UNSPACED, UNSPACED_SCRIPTS, Alphabet, kind_at
 from nearsay.text.tokens import NOTHING, Spans, Tokens
@@ -50,23 +50,29 @@ def _mark_runs(spans: Spans, letters: Alphabet, runs: Array) -> int:
     return count
 
 
+@inline
+def _copy(spans: Spans, start: int, stop: int, out: Spans, to: int) -> int:
+    for i in range(stop - start):
+        source, target = uint64(start + i), uint64(to + i)
+        out.starts[target], out.stops[target] = spans.starts[source], spans.stops[source]
+        out.breaks[target] = spans.breaks[source]
+    return to + stop - start
+
+
 @kernel
-def _replace_runs(spans: Spans, runs: Array, at: int, out: Spans) -> int:
-    """Copy the spans, with each of ``runs`` replaced by its words, which ``out.data`` has from ``at`` on."""
-    count = done = 0
-    for i in range(len(spans.starts)):
-        if done < len(runs) and runs[done] == i:
-            while out.data[at] != ord("\n"):
-                out.starts[count] = at
-                while out.data[at]:
-                    at += 1
-                out.stops[count], out.breaks[count] = at, NOTHING
-                at, count = at + 1, count + 1
-            at, done = at + 2, done + 1
-        else:
-            out.starts[count], out.stops[count], count = spans.starts[i], spans.stops[i], count + 1
-        out.breaks[count - 1] = spans.breaks[i]
-    return count
+def _replace_runs(spans: Spans, runs: Array, words: Array, out: Spans) -> int:
+    """Copy the spans, with each of ``runs`` replaced by its ``words``, which are written over it."""
+    count = done = at = 0
+    for run in runs:
+        count, done, to = _copy(spans, done, run, out, count), run + 1, spans.starts[run]
+        while words[at] != ord("\n"):
+            out.starts[count] = to
+            while words[at]:
+                out.data[to], to, at = words[at], to + 1, at + 1
+            out.stops[count], out.breaks[count] = to, NOTHING
+            at, count = at + 1, count + 1
+        out.breaks[count - 1], at = spans.breaks[run], at + 2
+    return _copy(spans, done, len(spans.starts), out, count)
 
 
 def split_unspaced(spans: Spans, letters: Alphabet) -> Spans:
@@ -78,12 +84,13 @@ def split_unspaced(spans: Spans, letters: Alphabet) -> Spans:
     runs = runs[: _mark_runs(spans, letters, runs)]
     if not len(runs):
         return spans
-    words = split_runs(spans.texts(runs))
-    data = np.concatenate([spans.data, padded(words.encode())])
-    most = len(spans.starts) + words.count("\0")
+    words = split_runs(spans.texts(runs)).encode()  # Composing makes no run longer.
+    most = len(spans.starts) + len(words) // 3
     (starts, stops), breaks = np.empty((2, most), np.uint32), np.empty(most, np.uint8)
-    count = _replace_runs(spans, runs, len(spans.data), Spans(data, starts, stops, breaks))
-    return Spans(data, starts[:count], stops[:count], breaks[:count])
+    count = _replace_runs(
+        spans, runs, np.frombuffer(words, np.uint8), Spans(spans.data, starts, stops, breaks)
+    )
+    return Spans(spans.data, starts[:count], stops[:count], breaks[:count])
 
 
 # Words of segmented text are shorter than this. Katakana and Thai spell sounds, so theirs run longer.

@@ -122,7 +122,7 @@ def test_phrases_take_the_longest_match_inside_a_sentence():
     assert "New York" in model.vectors
 
 
-@pytest.mark.parametrize("tokenizer", ["words", "spaces"])
+@pytest.mark.parametrize("tokenizer", ["terms", "words", "spaces"])
 def test_where_blocks_end_changes_nothing(tokenizer, monkeypatch):
     rng = random.Random(1)
     parts = ["<a/b-c>", "/m/x", " ", " ", " ", " ", "\n", "\r\n", "\n\n", ".", "it's", ")", "é", "! "]
@@ -138,3 +138,13 @@ def test_a_phrase_may_hold_a_possessive():
     [phrase] = nearsay.find_phrases(text)
     assert phrase.text == "alzheimer's disease"
     assert "Alzheimer's disease" in nearsay.train(text, phrases=[phrase.text]).vectors
+
+
+def test_a_query_is_read_as_the_text_is_but_never_loses_its_outer_signs():
+    queries = {
+        "King": "king",
+        "Ｃafe\u0301": "café",
+        "Alzheimer’s disease": "alzheimer_'s_disease",
+        "C++": "C++",
+    }
+    assert {query: WORDS.normalize(query) for query in queries} == queries
