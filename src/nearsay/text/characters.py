@@ -63,6 +63,8 @@ _IS_OPTIONAL = re.compile(
 ).match
 _IS_COMPOSING_LETTER = re.compile("[\u1160-\u11ff\U00016d40-\U00016d7f]").match  # Hangul jamo, Kirat Rai.
 
+WINDOW = 64
+"""How many bytes the kernels look at together."""
 _LONGEST_FOLD = 40
 _CODES = 0x110000
 TWO_BYTE_CODES = 0x800
@@ -189,32 +191,40 @@ def traits_at(data: Array, at: int, letters: Alphabet) -> int:
     return letters.traits[uint64(decode(data, at)[0])] if data[uint64(at)] < 0xFE else uint8(0)
 
 
+@inline
+def lead_bits(some: Array) -> int:
+    """A bit for each byte that starts a character of several, or is an end marker."""
+    return top_bits(some) & top_bits(some << 1)
+
+
+@inline
+def _is_kept(data: Array, at: int, letters: Alphabet) -> bool:
+    found = kind_at(data, at, letters)[0]
+    return (found != UNKNOWN) & (found != REPLACED)
+
+
 @kernel
 def _fold(data: Array, at: int, out: Array, to: int, letters: Alphabet) -> tuple[int, int, int]:
     """Fold from ``data[at]`` to ``out[to]``, until the end, a full ``out`` or an unknown code."""
-    while at < len(data) and to < len(out) - _LONGEST_FOLD - SLACK:
-        lead = data[uint64(at)]
-        if lead < 0x80 and at + 32 <= len(data):
-            some = load(data, at, 32)
+    while at < len(data) and to < len(out) - WINDOW - _LONGEST_FOLD - SLACK:
+        if at + WINDOW <= len(data):
+            some = load(data, at, WINDOW)
             store(out, to, some)
-            length = lowest_bit(top_bits(some) | uint64(1 << 32))
-        elif lead < 0x80 or lead >= 0xFE:
-            out[to], length = lead, 1
+            leads = lead_bits(some)
+            while leads and _is_kept(data, at + lowest_bit(leads), letters):
+                leads &= leads - uint64(1)
+            kept = lowest_bit(leads) if leads else WINDOW
         else:
-            code, length = decode(data, at)
-            found = letters.kinds[uint64(code)]
-            if found == UNKNOWN:
-                return at, to, code
-            if found == REPLACED:
-                entry = code * _LONGEST_FOLD
-                store(out, to, load(letters.folds, entry + 1, _LONGEST_FOLD))
-                to += letters.folds[entry] - length
-            elif at + 4 <= len(data):
-                store(out, to, load(data, at, 4))
-            else:
-                for k in range(length):
-                    out[to + k] = data[at + k]
-        at, to = at + length, to + length
+            out[to] = data[at]
+            kept = int(data[at] < 0xC0 or _is_kept(data, at, letters))
+        if kept:
+            at, to = at + kept, to + kept
+            continue
+        code, length = decode(data, at)
+        if letters.kinds[code] == UNKNOWN:
+            return at, to, code
+        store(out, to, load(letters.folds, code * _LONGEST_FOLD + 1, _LONGEST_FOLD))
+        at, to = at + length, to + letters.folds[code * _LONGEST_FOLD]
     return at, to, 0
 
 

@@ -7,12 +7,13 @@ from numba import int64, uint64
 
 from nearsay.base.arrays import SLACK, Array
 from nearsay.base.jit import inline, kernel
-from nearsay.base.simd import peek, poke
+from nearsay.base.simd import peek, poke, prefetch
 from nearsay.text.characters import CAPITAL, COMPOSES, TWO_BYTE_CODES, Alphabet, decode
 from nearsay.text.tokens import Spans
 from nearsay.text.vocabulary import Vocabulary, WordArrays, first_bytes, hash_bytes, mix
 
 _HEAD = 16
+_STRIP = 128
 _ODD = 0x9E3779B97F4A7C15
 # Row n keeps the first n bytes of a word's head.
 _MASKS = np.where(np.arange(_HEAD) < np.arange(_HEAD + 1)[:, None], 0xFF, 0).astype(np.uint8).view(np.uint64)
@@ -41,30 +42,41 @@ def _same_tail(spans: Spans, token: int, other: int) -> bool:
 
 
 @kernel
-def _number(spans: Spans, seen: _Seen, masks: Array, ids: Array) -> tuple[int, int]:
-    """Give each token the id of its word. Returns the count of words, and that of their bytes."""
+def _number(spans: Spans, seen: _Seen, masks: Array, strip: Array, ids: Array) -> tuple[int, int]:
+    """Give each token the id of its word. Returns the count of words, and that of their bytes.
+
+    The heads and slots of a ``strip`` of tokens come first, so that the slots reach the cache together.
+    """
     mask, size, total = uint64(len(seen.slots) - 1), 0, 0
-    for i in range(len(ids)):
-        start, stop = int64(spans.starts[i]), int64(spans.stops[i])
-        row = uint64(min(stop - start, _HEAD))
-        low, high = peek(spans.data, start) & masks[row, 0], peek(spans.data, start + 8) & masks[row, 1]
-        value = low + high * uint64(_ODD)
-        if stop - start > _HEAD:
-            value += hash_bytes(spans.data, start + _HEAD, stop)
-        slot = mix(value) & mask
-        while True:
-            word = uint64(seen.slots[slot])
-            if not word:
-                size, total = size + 1, total + stop - start
-                word = uint64(size)
-                seen.slots[slot], seen.firsts[word] = size, i
-                seen.heads[word, 0], seen.heads[word, 1] = low, high
-                break
-            same_head = (seen.heads[word, 0] == low) & (seen.heads[word, 1] == high)
-            if same_head and (stop - start < _HEAD or _same_tail(spans, i, seen.firsts[word])):
-                break
-            slot = (slot + uint64(1)) & mask
-        ids[i] = word - uint64(1)
+    for first in range(0, len(ids), _STRIP):
+        count = min(_STRIP, len(ids) - first)
+        for k in range(count):
+            start, stop = int64(spans.starts[uint64(first + k)]), int64(spans.stops[uint64(first + k)])
+            row = uint64(min(stop - start, _HEAD))
+            low, high = peek(spans.data, start) & masks[row, 0], peek(spans.data, start + 8) & masks[row, 1]
+            value = low + high * uint64(_ODD)
+            if stop - start > _HEAD:
+                value += hash_bytes(spans.data, start + _HEAD, stop)
+            slot = mix(value) & mask
+            strip[0, k], strip[1, k], strip[2, k] = low, high, slot
+            prefetch(seen.slots, slot)
+        for k in range(count):
+            prefetch(seen.heads, 2 * seen.slots[strip[2, k]])
+        for k in range(count):
+            token, low, high, slot = uint64(first + k), strip[0, k], strip[1, k], strip[2, k]
+            while True:
+                word = uint64(seen.slots[slot])
+                if not word:
+                    size, total = size + 1, total + int64(spans.stops[token] - spans.starts[token])
+                    word = uint64(size)
+                    seen.slots[slot], seen.firsts[word] = size, token
+                    seen.heads[word, 0], seen.heads[word, 1] = low, high
+                    break
+                same_head = (seen.heads[word, 0] == low) & (seen.heads[word, 1] == high)
+                if same_head and (not high >> uint64(56) or _same_tail(spans, token, seen.firsts[word])):
+                    break
+                slot = (slot + uint64(1)) & mask
+            ids[token] = word - uint64(1)
     return size, total
 
 
@@ -86,7 +98,7 @@ def number(spans: Spans) -> tuple[Vocabulary, Array]:
     slots = np.zeros(1 << (count + count // 2).bit_length(), np.int32)
     seen = _Seen(slots, np.empty((count + 1, 2), np.uint64), np.empty(count + 1, np.int32))
     ids = np.empty(count, np.int32)
-    size, total = _number(spans, seen, _MASKS, ids)
+    size, total = _number(spans, seen, _MASKS, np.empty((3, _STRIP), np.uint64), ids)
     blob = np.empty(total + size + SLACK, np.uint8)
     words = Vocabulary(blob, np.empty(size + 1, np.int64), np.empty(size, np.uint64))
     _gather(spans, seen.firsts[1 : size + 1], words.arrays)

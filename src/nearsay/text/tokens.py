@@ -5,14 +5,14 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
 from nearsay.base.arrays import SLACK, Array, padded
 from nearsay.base.jit import inline, kernel
 from nearsay.base.simd import load, lowest_bit, top_bits
 from nearsay.corpus.block import Shape
 from nearsay.text import characters as kind
-from nearsay.text.characters import Alphabet, alphabet, fold, kind_at, lower_ascii
+from nearsay.text.characters import WINDOW, Alphabet, alphabet, fold, kind_at, lead_bits, lower_ascii
 from nearsay.text.markup import LINK, blank_links, decode_entities, equal_bits
 from nearsay.text.terms import emoji_end, ending_end, run_end, term_end
 from nearsay.text.vocabulary import Vocabulary
@@ -87,13 +87,47 @@ class _Rules(NamedTuple):
 
 
 @inline
-def _plain_end(data: Array, at: int) -> int:
-    """The end of a run of ASCII letters and digits, or of its first 16."""
-    some = load(data, at, SLACK)
+def _plain_bits(some: Array) -> int:
+    """A bit for each ASCII letter or digit."""
     small = some | 32
     is_letter = (small + (0x80 - ord("a"))) & (small + (0xFF - ord("z")))
     is_digit = (some + (0x80 - ord("0"))) & (some + (0xFF - ord("9")))
-    return at + lowest_bit(~top_bits(is_letter | is_digit))
+    return top_bits(is_letter | is_digit)
+
+
+@inline
+def _below_lowest(bits: int) -> int:
+    """The bits below the lowest that is set, or all if none is."""
+    return (bits - uint64(1)) & ~bits
+
+
+@inline
+def _plain_words(
+    spans: Spans, at: int, count: int, rules: _Rules, letters: Alphabet
+) -> tuple[int, int, bool]:
+    """Take the tokens in one window that need no rule: only letters, before a separator or a comma and one.
+
+    Returns the place after them, the new count of tokens, and whether it was the window's end that stopped it.
+    """
+    data, starts, stops, breaks = spans
+    some = load(data, at, WINDOW)
+    plain, separators = _plain_bits(some) | top_bits(some), equal_bits(some, rules.separator)
+    commas = equal_bits(some, ord(",")) & separators >> uint64(1) & plain << uint64(1)
+    commas = commas if letters.byte_kinds[ord(",")] != kind.LETTER else uint64(0)
+    easy = _below_lowest(~(plain | separators | commas))
+    leads = lead_bits(some) & easy
+    while leads and kind_at(data, at + lowest_bit(leads), letters)[0] == kind.LETTER:
+        leads &= leads - uint64(1)
+    easy &= _below_lowest(leads)
+    firsts, ends = plain & ~(plain << uint64(1)), ~plain & plain << uint64(1) & easy
+    after = at
+    while ends:
+        count, end = count + 1, lowest_bit(ends)
+        has_comma = int64(commas >> uint64(end) & uint64(1))
+        starts[uint64(count)], stops[uint64(count)] = at + lowest_bit(firsts), at + end
+        breaks[uint64(count)], after = has_comma * rules.punctuated, at + end + 1 + has_comma
+        firsts, ends = firsts & (firsts - uint64(1)), ends & (ends - uint64(1))
+    return after, count, after > at and easy == ~uint64(0)
 
 
 @inline
@@ -113,8 +147,9 @@ def _word_end(data: Array, at: int, alone: bool, by_character: bool, letters: Al
 
 
 @inline
-def _token_end(data: Array, at: int, plain: int, rules: _Rules, letters: Alphabet) -> int:
-    """The end of the token that starts at ``at``, or zero if none does. ``plain`` is its ``_plain_end``."""
+def _token_end(data: Array, at: int, rules: _Rules, letters: Alphabet) -> int:
+    """The end of the token that starts at ``at``, or zero if none does."""
+    plain = at + lowest_bit(~_plain_bits(load(data, at, SLACK)))
     found, length = kind_at(data, at, letters)
     if not rules.terms:
         alone = rules.by_character and found == kind.UNSPACED
@@ -149,13 +184,13 @@ def _split(spans: Spans, rules: _Rules, letters: Alphabet) -> tuple[int, int, in
     size, at, count, breaks[0] = len(data) - SLACK, 0, 0, NOTHING
     stop_seen, line, blank_lead = False, CONTINUED, NOTHING
     while at < size:
-        start = at
-        stop = _plain_end(data, at)
-        if stop > start and data[uint64(stop)] == rules.separator:  # Most tokens need no other rule.
-            count, at, stop_seen, line = count + 1, stop + 1, False, FILLED
-            starts[uint64(count)], stops[uint64(count)], breaks[uint64(count)] = start, stop, NOTHING
-            continue
-        stop = _token_end(data, at, stop, rules, letters)
+        is_letter = kind_at(data, at, letters)[0] == kind.LETTER
+        if is_letter and at + WINDOW < size:
+            at, count, goes_on = _plain_words(spans, at, count, rules, letters)
+            stop_seen, line = False, FILLED
+            if goes_on:
+                continue
+        start, stop = at, _token_end(data, at, rules, letters)
         if stop:
             is_possessive = data[uint64(stop - 1)] == ord("s") and data[uint64(max(stop - 2, 0))] == ord("'")
             if rules.possessives and is_possessive and stop - start > 2:
@@ -167,9 +202,6 @@ def _split(spans: Spans, rules: _Rules, letters: Alphabet) -> tuple[int, int, in
             after = data[uint64(at)]
             if after == rules.separator:
                 at += 1
-            elif after == ord(","):
-                at += 1 + (data[uint64(at + 1)] == ord(" "))
-                breaks[uint64(count)] = rules.punctuated
             elif after == ord("."):  # The dot of an initial ends nothing.
                 at += stop - start == 1 and data[uint64(start)] > ord("9")
             elif after == ord("-"):  # Nor does the hyphen of a compound.

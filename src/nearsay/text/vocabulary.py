@@ -223,7 +223,7 @@ class Interner:
             if (done := done + more) == len(ids):
                 return ids
             length = int(words.offsets[chosen[done] + 1] - words.offsets[chosen[done]])
-            self._grow(max(2 * self.size, len(self._known.hashes)), length)
+            self._grow(4 * self.size if self.size == len(self._known.hashes) else 0, length)
 
     @property
     def words(self) -> Vocabulary:
