@@ -192,7 +192,7 @@ _READERS = {"numpy": _read_numpy, "parquet": _read_parquet, "safetensors": _read
 
 
 def _unpacked(
-    contents: _Contents, limit: int | None, reserve: Callable[[int, int], None]
+    contents: _Contents, name: str, limit: int | None, reserve: Callable[[int, int], None]
 ) -> tuple[Table, Origin | None]:
     notes = json.loads(contents.notes or "{}")
     if notes.get("version", _VERSION) > _VERSION:
@@ -201,7 +201,7 @@ def _unpacked(
     keys = [exact.get(row, key) for row, key in enumerate(contents.keys)]
     if set(map(type, keys)) - {str, int}:
         raise ValueError("its keys are neither strings nor integers")
-    arrays = {name: array[:limit] for name, array in contents.arrays.items()}
+    arrays = {role: array[:limit] for role, array in contents.arrays.items()}
     matrix, counts = arrays["vectors"], arrays.get("counts")
     if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "iuf":
         raise ValueError("its vectors are not a table of numbers")
@@ -216,14 +216,14 @@ def _unpacked(
     origin = None
     if "text" in notes:
         origin = Origin(TextSettings(**notes["text"]), int(notes["min_count"]), bool(notes["ngrams"]), None)
-    return Table(keys, matrix, counts).checked(), origin
+    return Table(keys, matrix, counts).checked(name), origin
 
 
 def read(
     file: IO[bytes], name: str, format: str, limit: int | None, reserve: Callable[[int, int], None]
 ) -> tuple[Table, Origin | None]:
     try:
-        return _unpacked(_READERS[format](file, limit, reserve), limit, reserve)
+        return _unpacked(_READERS[format](file, limit, reserve), name, limit, reserve)
     except NearsayError:
         raise
     except Exception as error:  # The three libraries report damage with errors of a dozen classes.

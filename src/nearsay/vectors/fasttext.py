@@ -24,6 +24,7 @@ START = re.compile(rb"%b|(?:..\0\0){3}.{12}[\1-\4]\0\0\0[\1-\3]\0\0\0" % re.esca
 _SUPERVISED = 3
 _END_OF_LINE = b"</s>"
 _LONGEST_NGRAM = 64
+_MOST_BUCKETS = 1 << 27  # fastText's default is 2,000,000.
 _FNV_BASIS, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
 _WORDS_AT_ONCE = 4096
 
@@ -126,7 +127,7 @@ def read(
     entries, size = reader.unpack("<2i12x")
     pruned = reader.unpack("<q")[0] if version else -1
     reader.check(0 < settings.dim <= MAX_DIM and 0 < size <= entries, "its sizes make no sense")
-    reader.check(settings.buckets >= 0 and settings.longest <= _LONGEST_NGRAM, "its n-grams make no sense")
+    reader.check(0 <= settings.buckets <= _MOST_BUCKETS and settings.longest <= _LONGEST_NGRAM, f"it claims over {_MOST_BUCKETS:,} buckets, or n-grams longer than {_LONGEST_NGRAM}")
     words, counts = [], []
     for entry in range(entries):
         word, [count] = reader.word(), reader.unpack("<qx")

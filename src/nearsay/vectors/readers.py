@@ -99,4 +99,4 @@ def _table(name: str, words: list[bytes], matrix: Array, counts: Array | None = 
         for span in spans(len(kept), 4096):  # In place, since no row moves down.
             matrix[span] = matrix[kept[span]]
         matrix, counts = matrix[: len(kept)], None if counts is None else counts[kept]
-    return Table(rows, matrix, counts).checked()
+    return Table(rows, matrix, counts).checked(name)

@@ -40,14 +40,14 @@ class Table:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Table, (self.keys, self.matrix, self.counts, self.norms)
 
-    def checked(self) -> "Table":
-        """The table itself, if it is sound. This is for vectors that were made elsewhere."""
+    def checked(self, source: str) -> "Table":
+        """The table itself, if it is sound. This is for vectors from elsewhere, which ``source`` names."""
         if self.matrix.ndim != 2 or not len(self.keys) == len(self.index) == len(self.matrix):
             raise InputError(
-                f"Expected one distinct key for each vector, not {len(self.index):,} for {self.matrix.shape}."
+                f"Expected one distinct key for each vector in {source}, not {len(self.index):,} for {self.matrix.shape}."
             )
         if not (finite := np.isfinite(self.norms)).all():
-            raise InputError(f'The vector of "{self.keys[finite.argmin()]}" is not finite.')
+            raise InputError(f"The vector of {self.keys[finite.argmin()]!r:.60} in {source} is not finite.")
         return self
 
     def first(self, count: int | None) -> "Table":
