@@ -125,9 +125,21 @@ def test_an_id_is_found_as_a_number_and_as_a_string(keys):
     for key in (2, "2", np.int32(2)):
         assert vectors[key].tolist() == [1, 0]
     assert vectors[np.array([17, 2])].tolist() == [[1, 1], [1, 0]]
-    assert vectors.most_similar(np.array([17, 2]))[0][0] == keys[1]
+    assert vectors.most_similar(np.array([17, 2]))[0][0] == (0 if keys[1] == "0" else keys[1])
+    assert vectors.most_similar(["17", "2"])[0][0] == keys[1]
     assert 1 not in vectors
     assert "017" not in vectors
+
+
+def test_a_catalogue_with_few_numeric_ids_never_takes_one_for_a_row(tmp_path):
+    basket = [*"abcdefghij", 2, 17]
+    model = nearsay.train([basket, [2, 17]] * 5, context="basket", dim=4)
+    model.vectors.export(tmp_path / "v.npz")
+    for vectors in (model.vectors, nearsay.load_vectors(tmp_path / "v.npz")):
+        np.testing.assert_array_equal(vectors[2], vectors["2"])
+        assert 3 not in vectors
+        assert vectors.neighbours([2], topn=11)[0][0][0] in basket
+        assert {key for key, _ in vectors.most_similar(2, topn=11)} == set(basket) - {2}
 
 
 def test_an_integer_is_a_row_among_words_of_which_a_few_are_numbers():

@@ -6,10 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from nearsay.base.arrays import Array
 from nearsay.base.errors import InputError
 from nearsay.base.output import PathLike
 from nearsay.evaluate.sets import Caseless, check_not_empty, numbered_lines
 from nearsay.vectors.keyed import Vectors
+
+
+def _ranks(values: Array) -> Array:
+    """Equal values share the mean of their ranks. SciPy's own would cost a second and 60 MB to import."""
+    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes) - (sizes - 1) / 2)[groups]
 
 
 def evaluate_pairs(vectors: Vectors, path: PathLike, *, encoding: str = "utf-8") -> dict[str, Any]:
@@ -18,8 +25,6 @@ def evaluate_pairs(vectors: Vectors, path: PathLike, *, encoding: str = "utf-8")
     The result holds ``spearman``, ``pearson``, ``coverage``, ``asked`` and ``total``. A pair with
     an unknown word is not asked.
     """
-    from scipy import stats
-
     words, total, scored = Caseless(vectors), 0, []
     for number, (where, line) in enumerate(numbered_lines(path, encoding)):
         mark = next((mark for mark in "\t;," if line.count(mark) >= 2), None)
@@ -45,8 +50,8 @@ def evaluate_pairs(vectors: Vectors, path: PathLike, *, encoding: str = "utf-8")
     people, cosines = np.array(scored).reshape(-1, 2).T
     varies = len(set(people)) > 1 and len(set(cosines)) > 1
     return {
-        "spearman": float(stats.spearmanr(people, cosines)[0]) if varies else None,
-        "pearson": float(stats.pearsonr(people, cosines)[0]) if varies else None,
+        "spearman": float(np.corrcoef(_ranks(people), _ranks(cosines))[0, 1]) if varies else None,
+        "pearson": float(np.corrcoef(people, cosines)[0, 1]) if varies else None,
         "coverage": len(scored) / total,
         "asked": len(scored),
         "total": total,

@@ -8,6 +8,9 @@ from nearsay.base.output import PathLike
 from nearsay.corpus.records import read_lines
 from nearsay.vectors.keyed import Vectors
 
+_WORD_BYTES = 250
+_TEST_BYTES = 24 << 20  # What the 19,544 Google questions take.
+
 
 def numbered_lines(path: PathLike, encoding: str) -> Iterator[tuple[str, str]]:
     """Each line that is neither empty nor a comment, after where it stands."""
@@ -27,6 +30,7 @@ class Caseless:
     def __init__(self, vectors: Vectors, limit: int | None = None) -> None:
         self.vectors = vectors.pinned()
         self.table = self.vectors.table
+        self.vectors.workspace().claim(_WORD_BYTES * len(self.table.keys[:limit]) + _TEST_BYTES, "Evaluating")
         self.rows: dict[str, list[int]] = {}
         for row, key in enumerate(self.table.keys[:limit]):
             self.rows.setdefault(str(key).upper(), []).append(row)

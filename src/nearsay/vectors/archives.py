@@ -1,8 +1,9 @@
 """NumPy, Parquet and safetensors files, which keep the counts and the text settings beside the vectors."""
 
 import json
+import tempfile
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from nearsay.base.arrays import Array, spans
-from nearsay.base.errors import InputError, NearsayError, SettingError
+from nearsay.base.errors import InputError, NearsayError, SettingError, StoreError
 from nearsay.base.extras import require
 from nearsay.base.keys import Key
 from nearsay.base.output import PathLike, check_output, replacing
@@ -22,6 +23,7 @@ _VERSION = 1
 _NUMBERS_AT_ONCE = 1 << 20
 _KEY_CELLS = 1 << 24
 _SAFETENSORS_HEADER = 99_000_000  # Its readers refuse a header of 100 MB.
+ARROW_BYTES = 112 << 20  # Its code and its buffers, as measured.
 _NOTES, _KEYS = "nearsay", "nearsay_keys"
 
 
@@ -73,9 +75,13 @@ def _notes(table: Table, origin: Origin | None, column: list[Any]) -> str:
     return json.dumps(notes, ensure_ascii=False)
 
 
+def key_width(table: Table) -> int:
+    """Each string of an array is as wide as the widest. This keeps them to the size of the vectors, or 64 MB."""
+    return max(table.matrix.shape[1], _KEY_CELLS // len(table.keys), 32)
+
+
 def _write_numpy(file: IO[bytes], table: Table, origin: Origin | None, arrays: dict[str, Array]) -> None:
-    # Each string of an array is as wide as the widest. This keeps them to the size of the vectors, or 64 MB.
-    column = _column(table.keys, max(table.matrix.shape[1], _KEY_CELLS // len(table.keys), 32))
+    column = _column(table.keys, key_width(table))
     texts = {"keys": np.array(column), _NOTES: np.array(_notes(table, origin, column).encode())}
     with zipfile.ZipFile(file, "w") as archive:
         for name, array in (texts | arrays).items():
@@ -104,13 +110,27 @@ def _write_parquet(file: IO[bytes], table: Table, origin: Origin | None, arrays:
     )
 
 
+def safetensors_file(arrays: dict[str, Array], header: dict[str, str] | None = None) -> Iterator[bytes]:
+    """The file in pieces. It goes by way of the disk, since in memory the library would hold it twice."""
+    library = require("safetensors.numpy", "export")
+    with tempfile.TemporaryDirectory(prefix="nearsay-") as folder:
+        try:
+            library.save_file(arrays, Path(folder, "draft"), header)
+        except require("safetensors", "export").SafetensorError as error:
+            raise StoreError(
+                f"Cannot write to the temporary folder {folder}: {error}. Set TMPDIR."
+            ) from error
+        with Path(folder, "draft").open("rb") as file:
+            yield from iter(lambda: file.read(1 << 20), b"")
+
+
 def _write_safetensors(
     file: IO[bytes], table: Table, origin: Origin | None, arrays: dict[str, Array]
 ) -> None:
     header = {_NOTES: _notes(table, origin, table.keys), _KEYS: json.dumps(table.keys, ensure_ascii=False)}
     if len(json.dumps(header, ensure_ascii=False).encode()) > _SAFETENSORS_HEADER:
         raise SettingError("The keys pass the 100 MB that safetensors allows. Use --top, or write Parquet.")
-    file.write(require("safetensors.numpy", "export").save(arrays, header))
+    file.writelines(safetensors_file(arrays, header))
 
 
 def _is_our_parquet(path: PathLike) -> bool:
@@ -153,6 +173,7 @@ def _read_numpy(file: IO[bytes], limit: int | None, reserve: Callable[[int, int]
 
 
 def _read_parquet(file: IO[bytes], limit: int | None, reserve: Callable[[int, int], None]) -> _Contents:
+    reserve(1, ARROW_BYTES // 4)
     source = require("pyarrow.parquet", "parquet").ParquetFile(file, pre_buffer=False)
     schema, size = source.schema_arrow, min(source.metadata.num_rows, limit or source.metadata.num_rows)
     if {"key", "vector"} - set(schema.names):

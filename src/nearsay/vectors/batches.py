@@ -18,18 +18,22 @@ _SCORES_AT_ONCE = 1 << 25
 _QUERIES_AT_ONCE = 512
 _FEWEST_QUERIES = 4
 _BLAS_BYTES = 8 << 20
+_RANKING_BYTES = 400
 
 
 class _Scorer:
     """Gives the cosines of up to ``queries`` unit vectors at a time, on each of the workspace's threads."""
 
-    def __init__(self, table: Table, limit: int | None, work: Workspace) -> None:
+    def __init__(self, table: Table, limit: int | None, work: Workspace, answers: int, count: int) -> None:
         self.matrix, self.inverse_norms, self.work = table.matrix[:limit], table.inverse_norms[:limit], work
         size = max(len(self.matrix), 1)
-        budget = min(_SCORES_AT_ONCE, work.room() // 8) // work.threads
+        kept = answers * (_RANKING_BYTES + 12 * min(count, size))
+        spare = work.room() - kept - work.threads * (_BLAS_BYTES + 16 * size)
+        budget = min(_SCORES_AT_ONCE, spare // 8) // work.threads
         self.queries = min(max(budget // size, _FEWEST_QUERIES), _QUERIES_AT_ONCE)
         # Picking the best of a row of scores takes about four rows more.
-        work.claim(work.threads * ((self.queries + 4) * size * 4 + _BLAS_BYTES), "This search")
+        scratch = work.threads * ((self.queries + 4) * size * 4 + _BLAS_BYTES)
+        work.claim(scratch + kept, "This search")
         self.block = per_thread(lambda: np.empty((self.queries, len(self.matrix)), np.float32))
 
     def cosines(self, queries: Array) -> Array:
@@ -46,7 +50,7 @@ def neighbours(
     table: Table, rows: Array, count: int, work: Workspace, limit: int | None = None
 ) -> list[Ranking]:
     """For each of ``rows``, the nearest others among the table's first ``limit``."""
-    scorer = _Scorer(table, limit, work)
+    scorer = _Scorer(table, limit, work, len(rows), count)
 
     def search(span: slice) -> list[Ranking]:
         found = scorer.cosines(table.units(rows[span]))
@@ -80,7 +84,7 @@ def analogies(
 
     Questions share their words, so each word's cosines are computed once and then combined.
     """
-    scorer = _Scorer(table, limit, work)
+    scorer = _Scorer(table, limit, work, len(questions), count)
 
     def search(group: slice) -> list[Ranking]:
         words, slots = np.unique(questions[group].ravel(), return_inverse=True)

@@ -55,10 +55,10 @@ class Comparing(Lookup):
 
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are nearer to ``key1`` than ``key2`` is, the most frequent first."""
-        scores, keys = cosines(self.table, self.get_vector(key1, norm=True)), self.table.keys
+        scores = cosines(self.table, self.get_vector(key1, norm=True))
         closer = scores > scores[self.get_index(key2)]
         closer[self.get_index(key1)] = False
-        return [keys[row] for row in np.flatnonzero(closer).tolist()]
+        return self._keys_at(np.flatnonzero(closer), (key1, key2))
 
     def rank(self, key1: Key, key2: Key) -> int:
         """Where ``key2`` stands among the neighbours of ``key1``. The nearest has rank 1."""

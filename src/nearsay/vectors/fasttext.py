@@ -127,7 +127,10 @@ def read(
     entries, size = reader.unpack("<2i12x")
     pruned = reader.unpack("<q")[0] if version else -1
     reader.check(0 < settings.dim <= MAX_DIM and 0 < size <= entries, "its sizes make no sense")
-    reader.check(0 <= settings.buckets <= _MOST_BUCKETS and settings.longest <= _LONGEST_NGRAM, f"it claims over {_MOST_BUCKETS:,} buckets, or n-grams longer than {_LONGEST_NGRAM}")
+    reader.check(
+        0 <= settings.buckets <= _MOST_BUCKETS and settings.longest <= _LONGEST_NGRAM,
+        f"it claims over {_MOST_BUCKETS:,} buckets, or n-grams longer than {_LONGEST_NGRAM}",
+    )
     words, counts = [], []
     for entry in range(entries):
         word, [count] = reader.word(), reader.unpack("<qx")

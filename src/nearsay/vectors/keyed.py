@@ -33,7 +33,10 @@ class Vectors(Searching, Comparing):
         if isinstance(keys, str):
             raise InputError("Pass a list of keys, not one string.")
         plain = (key.item() if isinstance(key, np.generic) else key for key in keys)
-        self._state = Table(plain, np.array(vectors, np.float32, order="C", ndmin=2)).checked("the input"), None
+        self._state = (
+            Table(plain, np.array(vectors, np.float32, order="C", ndmin=2)).checked("the input"),
+            None,
+        )
 
     @staticmethod
     def of(

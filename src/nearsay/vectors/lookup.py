@@ -80,10 +80,26 @@ class Lookup:
             if self.origin:
                 yield self.origin.text.normalize(key)
 
+    @property
+    def _has_ids(self) -> bool:
+        return bool(self.origin and self.origin.text.integers == "text") or self.table.has_integer_keys
+
+    def _keys_at(self, rows: Array, asked: Iterable[Any]) -> list[Key]:
+        """The keys of some rows. To a query of integer ids, the id ``"17"`` is answered as 17."""
+        known = self.table.keys
+        keys = [known[row] for row in rows.tolist()]
+        if not (all(isinstance(term, Integral) for term in asked) and self._has_ids):
+            return keys
+        numbers = [integer_of(key) if isinstance(key, str) else None for key in keys]
+        return [
+            key if number is None or number in self.table.index else number
+            for key, number in zip(keys, numbers, strict=True)
+        ]
+
     def find(self, key: Any) -> int | None:
         """A key's row, or None. As in gensim an integer is a row, unless the keys are ids."""
         table = self.table
-        if isinstance(key, Integral) and not table.has_integer_keys:
+        if isinstance(key, Integral) and not self._has_ids:
             return int(key) if 0 <= int(key) < len(table.keys) else None
         for spelled in self.spellings(key):
             if (row := table.index.get(spelled)) is not None:

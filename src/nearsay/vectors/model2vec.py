@@ -3,6 +3,7 @@
 import json
 import re
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from nearsay.base.errors import NearsayWarning
 from nearsay.base.extras import require
 from nearsay.text.characters import UNSPACED_SCRIPTS
 from nearsay.text.settings import TextSettings
-from nearsay.vectors.archives import narrowed
+from nearsay.vectors.archives import narrowed, safetensors_file
 from nearsay.vectors.splitting import splitter
 from nearsay.vectors.table import Origin, Table
 from nearsay.vectors.texts import contributions, settings_of
@@ -70,9 +71,9 @@ def _tensors(table: Table, rows: Array, dtype: str) -> dict[str, Array]:
     return tensors
 
 
-def files(table: Table, origin: Origin | None, dtype: str) -> dict[str, bytes]:
-    """Each file of the folder, by name."""
-    save = require("safetensors.numpy", "export").save
+def files(table: Table, origin: Origin | None, dtype: str) -> dict[str, Iterable[bytes]]:
+    """The content of each file of the folder, by name."""
+    require("safetensors", "export")  # Before any work is done.
     settings, size = settings_of(table, origin), len(table.keys)
     if settings.tokenizer == "custom":
         message = (
@@ -102,8 +103,8 @@ def files(table: Table, origin: Origin | None, dtype: str) -> dict[str, bytes]:
         "max_length": None,
     }
     return {
-        "config.json": json.dumps(config, indent=2).encode(),
-        "modules.json": json.dumps(_MODULES, indent=2).encode(),
-        "tokenizer.json": _tokenizer(list(rows), list(phrases), settings).to_str().encode(),
-        "model.safetensors": save(_tensors(table, np.array(list(rows.values())), dtype)),
+        "config.json": [json.dumps(config, indent=2).encode()],
+        "modules.json": [json.dumps(_MODULES, indent=2).encode()],
+        "tokenizer.json": [_tokenizer(list(rows), list(phrases), settings).to_str().encode()],
+        "model.safetensors": safetensors_file(_tensors(table, np.array(list(rows.values())), dtype)),
     }

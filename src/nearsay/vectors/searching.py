@@ -37,9 +37,8 @@ class Searching(Lookup):
         rows = {self.get_index(term) for term in terms if not isinstance(term, np.ndarray)}
         return _Query(terms, [weight for _, weight in weighted], rows)
 
-    def _scored(self, ranking: Ranking) -> Scored:
-        keys = self.table.keys
-        return list(zip([keys[row] for row in ranking.rows.tolist()], ranking.scores.tolist(), strict=True))
+    def _scored(self, ranking: Ranking, asked: Iterable[Any]) -> Scored:
+        return list(zip(self._keys_at(ranking.rows, asked), ranking.scores.tolist(), strict=True))
 
     def most_similar(
         self,
@@ -64,10 +63,10 @@ class Searching(Lookup):
             among = np.unique(self._rows(self._known(candidates)))
             among = among[among < (limit or len(self))]
             scores = search.cosines(self.table, target, among)
-            return self._scored(best_among(scores, among, topn or len(self), query.rows))
+            return self._scored(best_among(scores, among, topn or len(self), query.rows), query.terms)
         if topn is None:
             return search.cosines(self.table, target, slice(limit))
-        return self._scored(search.nearest(self.table, target, topn, query.rows, limit))
+        return self._scored(search.nearest(self.table, target, topn, query.rows, limit), query.terms)
 
     def most_similar_cosmul(
         self,
@@ -85,7 +84,7 @@ class Searching(Lookup):
         is_positive = np.array(query.weights) > 0
         scores = shifted[is_positive].prod(axis=0)
         scores /= shifted[~is_positive].prod(axis=0) + search.COSMUL_EPSILON
-        return scores if topn is None else self._scored(best(scores, topn, query.rows))
+        return scores if topn is None else self._scored(best(scores, topn, query.rows), query.terms)
 
     def similar_by_vector(self, vector: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
         return self.most_similar(np.asarray(vector, np.float32), topn=topn, restrict_vocab=restrict_vocab)
@@ -103,10 +102,9 @@ class Searching(Lookup):
         from nearsay.vectors import batches
 
         check_range("topn", topn, 1, 2**31)
-        found = batches.neighbours(
-            self.table, self._rows(keys), topn, self.workspace(), restrict_vocab or None
-        )
-        return list(map(self._scored, found))
+        keys, limit = self._listed(keys), restrict_vocab or None
+        found = batches.neighbours(self.table, self._rows(keys), topn, self.workspace(), limit)
+        return [self._scored(ranking, [key]) for ranking, key in zip(found, keys, strict=True)]
 
     def analogies(
         self, questions: Iterable[Sequence[Key]], topn: int = 1, method: str = "add"
@@ -116,7 +114,7 @@ class Searching(Lookup):
 
         check_range("topn", topn, 1, 2**31)
         check_choice("method", method, ("add", "mul"))
-        rows = []
+        questions, rows = list(questions), []
         for question in questions:
             if isinstance(question, str) or not isinstance(question, Iterable) or len(question) != 3:
                 raise InputError(
@@ -124,4 +122,4 @@ class Searching(Lookup):
                 )
             rows.append(self._rows(question).tolist())
         found = batches.analogies(self.table, np.array(rows), topn, method == "mul", rows, self.workspace())
-        return list(map(self._scored, found))
+        return list(map(self._scored, found, questions))

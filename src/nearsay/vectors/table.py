@@ -44,7 +44,7 @@ class Table:
         """The table itself, if it is sound. This is for vectors from elsewhere, which ``source`` names."""
         if self.matrix.ndim != 2 or not len(self.keys) == len(self.index) == len(self.matrix):
             raise InputError(
-                f"Expected one distinct key for each vector in {source}, not {len(self.index):,} for {self.matrix.shape}."
+                f"Expected one distinct key a vector in {source}, not {len(self.index):,} for {self.matrix.shape}."
             )
         if not (finite := np.isfinite(self.norms)).all():
             raise InputError(f"The vector of {self.keys[finite.argmin()]!r:.60} in {source} is not finite.")

@@ -3,6 +3,7 @@
 import io
 import re
 import shutil
+import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from itertools import chain
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+import orjson
 
 from nearsay.base.arrays import Array
 from nearsay.base.errors import InputError, SettingError
@@ -52,8 +54,6 @@ def labels(keys: list[Key]) -> list[str]:
 
 def decimal_rows(matrix: Array, separator: bytes) -> Iterator[bytes]:
     """Each row as the shortest decimals that read back to the same floats."""
-    import orjson
-
     for row in np.ascontiguousarray(matrix):
         yield orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].replace(b",", separator)
 
@@ -146,6 +146,18 @@ def _chunks(stream: IO[bytes], first: bytes, name: str) -> Iterator[list[bytes]]
             yield chunk
 
 
+def _parsed(rows: list[bytes], dim: int) -> Array:
+    """Rows of numbers between spaces. As JSON they parse fastest, but JSON lacks forms such as ``.5``."""
+    text = b" ".join(rows)
+    if (
+        b"," not in text and b"u" not in text and b"l" not in text
+    ):  # No true or false, which pass for numbers.
+        with suppress(orjson.JSONDecodeError, struct.error, OverflowError):
+            numbers = orjson.loads(b"[%b]" % text.replace(b" ", b","))
+            return np.frombuffer(struct.pack(f"{len(rows) * dim}f", *numbers), np.float32).reshape(-1, dim)
+    return np.loadtxt(io.BytesIO(b"\n".join(rows)), np.float32, None, " ").reshape(len(rows), dim)
+
+
 def _text(stream: IO[bytes], first: bytes, dim: int, name: str, limit: int | None) -> Rows:
     done = 0
     for chunk in _chunks(stream, first, name):
@@ -164,9 +176,7 @@ def _text(stream: IO[bytes], first: bytes, dim: int, name: str, limit: int | Non
             words.append(word)
             numbers.append(rest)
         try:
-            matrix = np.loadtxt(io.BytesIO(b"\n".join(numbers)), np.float32, None, " ").reshape(
-                len(words), dim
-            )
+            matrix = _parsed(numbers, dim)
         except ValueError as error:
             raise InputError(f"{name} is damaged after vector {done:,}: {str(error)[:200]}") from None
         yield words, matrix

@@ -28,13 +28,14 @@ def _memory_needed(table: Table, format: str, dtype: str) -> int:
     """What writing takes beside the table. The figures were measured on a model of 72,000 words."""
     size = table.matrix.size * {"float32": 4, "float16": 2, "int8": 1}[dtype]
     narrowed = 0 if dtype == "float32" else size
+    longest = max(map(len, map(str, table.keys)))
     needs = {
-        "numpy": narrowed + max(table.matrix.nbytes, 64 << 20),
-        "parquet": narrowed + (96 << 20),
-        "safetensors": narrowed + 2 * size,
-        "model2vec": table.matrix.nbytes + narrowed + 2 * size + 600 * len(table.keys),
+        "numpy": narrowed + 4 * len(table.keys) * min(longest, archives.key_width(table)) + (32 << 20),
+        "parquet": narrowed + archives.ARROW_BYTES,
+        "safetensors": narrowed,
+        "model2vec": narrowed + table.matrix.nbytes + 600 * len(table.keys) + (128 << 20),
     }
-    return needs.get(format, 0) + 200 * len(table.keys)
+    return needs.get(format, 0) + 200 * len(table.keys) + (16 << 20)
 
 
 def export(
@@ -60,8 +61,7 @@ def export(
         from nearsay.vectors import model2vec  # It loads Numba.
 
         _check_folder(Path(path), "config.json", model2vec.MARK, force)
-        files = model2vec.files(table, origin, dtype)
-        _write_folder(Path(path), {name: [content] for name, content in files.items()})
+        _write_folder(Path(path), model2vec.files(table, origin, dtype))
     elif format == "projector":
         _check_folder(Path(path), "projector_config.pbtxt", _PROJECTOR_CONFIG, force)
         _write_projector(table, Path(path))
