@@ -6,7 +6,6 @@ The tables fill as text needs them: filling all would take a second.
 import mmap
 import re
 import unicodedata
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -138,9 +137,15 @@ def _learn(character: str, letters: Alphabet, terms: bool) -> None:
     letters.kinds[code] = kind_of(character, terms)
 
 
-@cache
+_alphabets: dict[str, Alphabet] = {}
+
+
 def alphabet(tokenizer: str) -> Alphabet:
-    """``given`` is for tokens between zero bytes."""
+    """``given`` is for tokens between zero bytes. Threads that ask at once get the same, unlike with ``cache``."""
+    return _alphabets.get(tokenizer) or _alphabets.setdefault(tokenizer, _new_alphabet(tokenizer))
+
+
+def _new_alphabet(tokenizer: str) -> Alphabet:
     byte_kinds = np.full(256, LETTER, np.uint8)
     # NumPy would ask for huge pages, of which each touch costs 2 MB.
     kinds, traits, folds = (

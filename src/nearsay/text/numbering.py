@@ -95,7 +95,7 @@ def _gather(spans: Spans, firsts: Array, words: WordArrays) -> None:
 def number(spans: Spans) -> tuple[Vocabulary, Array]:
     """The distinct words, in the order of their first tokens, and each token's id."""
     count = len(spans.starts)
-    slots = np.zeros(1 << (count + count // 2).bit_length(), np.int32)
+    slots = np.zeros(1 << (count + count // 4).bit_length(), np.int32)
     seen = _Seen(slots, np.empty((count + 1, 2), np.uint64), np.empty(count + 1, np.int32))
     ids = np.empty(count, np.int32)
     size, total = _number(spans, seen, _MASKS, np.empty((3, _STRIP), np.uint64), ids)

@@ -1,6 +1,5 @@
 """Split a short text, such as a query or an entry of a list, with the kernels that split the corpus."""
 
-from nearsay.text.characters import alphabet
 from nearsay.text.tokens import scan
 from nearsay.text.unspaced import split_unspaced
 
@@ -9,7 +8,7 @@ def split_short(text: str, tokenizer: str, lowercase: bool) -> tuple[list[str], 
     """The unfinished words of a text, and what ends after each, with ``PUNCTUATED`` added."""
     spans, _ = scan(text.encode(errors="replace"), "records", tokenizer, lowercase, punctuation=True)
     if tokenizer == "terms" and not text.isascii():
-        spans = split_unspaced(spans, alphabet(tokenizer))
+        spans = split_unspaced(spans) or spans
     return spans.texts(), spans.breaks.tolist()
 
 

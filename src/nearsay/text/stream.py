@@ -17,16 +17,17 @@ from nearsay.text.unspaced import icu_version, refuse_unspaced, split_unspaced
 def tokenize(block: Block, settings: TextSettings, punctuation: bool = False) -> Tokens:
     """The tokens of a block, numbered in a vocabulary of its own. ``punctuation`` marks ``PUNCTUATED``."""
     raw = block.shape != "tokens" and settings.normalizes
-    found, edges = scan(block.data, block.shape, settings.tokenizer, settings.lowercase, punctuation)
-    spans = split_unspaced(found, alphabet("terms")) if raw and settings.tokenizer == "terms" else found
-    icu = None if spans is found else icu_version()
+    spans, edges = scan(block.data, block.shape, settings.tokenizer, settings.lowercase, punctuation)
+    icu = None
+    if raw and settings.tokenizer == "terms" and (split := split_unspaced(spans)):
+        spans, icu = split, icu_version()
     words, ids = number(spans)
     if np.diff(words.offsets).max(initial=0) > MAX_TOKEN_BYTES + 1:
         start = int(spans.starts[np.argmax(spans.stops - spans.starts)])
         sample = spans.data[start : start + 20].tobytes().decode(errors="ignore")
         raise InputError(
             f'{block.origin(start)} holds a token longer than the limit of {MAX_TOKEN_BYTES:,} bytes ("{sample}…"). '
-            "Remove it, or for Chinese and the like pass --tokenizer terms."
+            "Remove it, or put spaces in it."
         )
     if raw and settings.lemmatize is None:
         unfinished = finish_plain_words(words, alphabet(settings.tokenizer), settings.lowercase)

@@ -23,6 +23,7 @@ LEVEL = 3
 PUNCTUATED = 4
 """Added to the level, on request, if punctuation follows the token. Training never sees it."""
 
+_BYTES_A_TOKEN = 3  # Prose has 5 to 10. Denser text is split twice, the second time with room for any.
 _LINE_AND_BLANK_LINE = {
     "file": (PARAGRAPH, DOCUMENT),
     "records": (PARAGRAPH, PARAGRAPH),
@@ -67,6 +68,13 @@ class Spans(NamedTuple):
     starts: Array
     stops: Array
     breaks: Array
+
+    @classmethod
+    def empty(cls, data: Array, room: int) -> "Spans":
+        return cls(data, np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint8))
+
+    def part(self, chosen: slice) -> "Spans":
+        return Spans(self.data, self.starts[chosen], self.stops[chosen], self.breaks[chosen])
 
     def texts(self, chosen: Array | slice = slice(None)) -> list[str]:
         data, bounds = (
@@ -179,11 +187,13 @@ def _joined_breaks(first: int, second: int) -> int:
 
 @kernel
 def _split(spans: Spans, rules: _Rules, letters: Alphabet) -> tuple[int, int, int]:
-    """Fill ``spans`` from index 1 on. Returns the count of tokens, and the last two of the ``Edges``."""
+    """Fill ``spans`` from index 1 on. Returns the count of tokens (-1 if they do not fit) and two ``Edges``."""
     data, starts, stops, breaks = spans
     size, at, count, breaks[0] = len(data) - SLACK, 0, 0, NOTHING
     stop_seen, line, blank_lead = False, CONTINUED, NOTHING
     while at < size:
+        if count + WINDOW > len(starts):
+            return -1, blank_lead, line
         is_letter = kind_at(data, at, letters)[0] == kind.LETTER
         if is_letter and at + WINDOW < size:
             at, count, goes_on = _plain_words(spans, at, count, rules, letters)
@@ -266,10 +276,11 @@ def scan(
         data = fold(text, tokenizer)
         if lowercase:
             lower_ascii(data)
-    # Pages that no token reaches are never touched.
-    (starts, stops), breaks = np.empty((2, len(data)), np.uint32), np.empty(len(data), np.uint8)
-    count, blank_lead, line = _split(Spans(data, starts, stops, breaks), rules, letters)
+    for room in (len(data) // _BYTES_A_TOKEN + 2 * WINDOW, len(data) + WINDOW):
+        spans = Spans.empty(data, room)
+        count, blank_lead, line = _split(spans, rules, letters)
+        if count >= 0:
+            break
     if rules.terms and lowercase:  # Only now, because the rule for dots looks at capitals.
         lower_ascii(data)
-    found = slice(1, count + 1)
-    return Spans(data, starts[found], stops[found], breaks[found]), Edges(int(breaks[0]), blank_lead, line)
+    return spans.part(slice(1, count + 1)), Edges(int(spans.breaks[0]), blank_lead, line)

@@ -12,7 +12,7 @@ from nearsay.base.arrays import Array
 from nearsay.base.errors import InputError
 from nearsay.base.jit import inline, kernel
 from nearsay.corpus.block import Block
-from nearsay.text.characters import UNSPACED, UNSPACED_SCRIPTS, Alphabet, kind_at
+from nearsay.text.characters import UNSPACED, UNSPACED_SCRIPTS, Alphabet, alphabet, kind_at
 from nearsay.text.tokens import NOTHING, Spans, Tokens
 
 
@@ -75,22 +75,18 @@ def _replace_runs(spans: Spans, runs: Array, words: Array, out: Spans) -> int:
     return _copy(spans, done, len(spans.starts), out, count)
 
 
-def split_unspaced(spans: Spans, letters: Alphabet) -> Spans:
+def split_unspaced(spans: Spans) -> Spans | None:
     """The spans, with each run of Chinese, Japanese, Thai or the like split into words by ICU.
 
-    If there is no such run, the result is ``spans`` itself.
+    If there is no such run, the result is None.
     """
     runs = np.empty(len(spans.starts), np.int32)
-    runs = runs[: _mark_runs(spans, letters, runs)]
+    runs = runs[: _mark_runs(spans, alphabet("terms"), runs)]
     if not len(runs):
-        return spans
+        return None
     words = split_runs(spans.texts(runs)).encode()  # Composing makes no run longer.
-    most = len(spans.starts) + len(words) // 3
-    (starts, stops), breaks = np.empty((2, most), np.uint32), np.empty(most, np.uint8)
-    count = _replace_runs(
-        spans, runs, np.frombuffer(words, np.uint8), Spans(spans.data, starts, stops, breaks)
-    )
-    return Spans(spans.data, starts[:count], stops[:count], breaks[:count])
+    out = Spans.empty(spans.data, len(spans.starts) + len(words) // 3)
+    return out.part(slice(_replace_runs(spans, runs, np.frombuffer(words, np.uint8), out)))
 
 
 # Words of segmented text are shorter than this. Katakana and Thai spell sounds, so theirs run longer.
