@@ -1,18 +1,19 @@
-"""Learn item vectors from shopping baskets, and recommend with them.
+"""Recommend products from a shop's export, which has a row for each item of each invoice.
 
-Usage: python baskets.py BASKETS.csv ITEM...   (one basket a row, with no header)
+Usage: python baskets.py ORDERS.csv STOCK_CODE...   (with the columns InvoiceNo, StockCode and Description)
 """
 
+import csv
 import sys
 
 import nearsay
 
 path, *basket = sys.argv[1:]
-model = nearsay.train(path, context="basket", dim=32)
+model = nearsay.train(path, context="basket", basket="InvoiceNo", field="StockCode")
 
-print("Similar items:", [item for item, _ in model.vectors.most_similar(basket, topn=3)])
+with open(path, encoding="utf-8-sig", newline="") as file:
+    names = {row["StockCode"]: row["Description"] for row in csv.DictReader(file) if row["Description"]}
 
-# Vectors find items that are bought in the same company. The counts say what is bought together.
-matrix, items, _ = nearsay.context_matrix(model)
-together = matrix[[items.index(item) for item in basket]].sum(axis=0)
-print("Often bought with:", [items[i] for i in (-together).argsort() if items[i] not in basket][:3])
+print("To go with", " and ".join(names.get(item, item) for item in basket))
+for item, score in nearsay.recommend(model, basket, topn=5):
+    print(f"  {score:.3f}  {item}  {names.get(item, '')}")

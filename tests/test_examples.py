@@ -44,11 +44,15 @@ def test_compare_corpora(run, corpus, tmp_path):
 
 
 def test_baskets(run, texts, tmp_path):
-    baskets = [{word for word in re.findall(r"\w+", text) if word in TOPIC_OF} for text in texts]
-    (tmp_path / "baskets.csv").write_text("\n".join(map(",".join, baskets)), encoding="utf-8")
-    assert [
-        TOPIC_OF[item] for item in re.findall(r"'(\w+)'", run("baskets.py", "baskets.csv", *WORDS[2][:2]))
-    ] == [2] * 6
+    lines = [
+        f"{order},{word},A {word},1\n"
+        for order, text in enumerate(texts)
+        for word in re.findall(r"\w+", text)
+        if word in TOPIC_OF
+    ]
+    (tmp_path / "shop.csv").write_text("InvoiceNo,StockCode,Description,Quantity\n" + "".join(lines), "utf-8")
+    shown = run("baskets.py", "shop.csv", *WORDS[2][:2])
+    assert [TOPIC_OF[item] for item in re.findall(r"(?m)^ .* A (\w+)$", shown)] == [2] * 5
 
 
 @pytest.mark.parametrize(
