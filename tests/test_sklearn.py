@@ -11,7 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.utils import estimator_checks
 
-from nearsay.sklearn import BagOfConcepts
+import nearsay
+from nearsay.sklearn import BagOfConcepts, TextVectorizer
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,7 @@ from nearsay.sklearn import BagOfConcepts
     ],
 )
 def test_the_estimator_checks_that_need_no_numeric_input(check):
+    getattr(estimator_checks, check)("TextVectorizer", TextVectorizer())
     getattr(estimator_checks, check)("BagOfConcepts", BagOfConcepts())
 
 
@@ -78,3 +80,23 @@ def test_mistakes(texts):
     ):
         with pytest.raises(ValueError, match=message):
             BagOfConcepts().fit(bad)
+
+
+def test_the_text_vectorizer_gives_the_text_vectors_of_the_default_method(texts, model):
+    whole, parts = TextVectorizer(32), TextVectorizer(32)
+    with pytest.raises(NotFittedError):
+        whole.transform(texts)
+    np.testing.assert_array_equal(whole.fit_transform(iter(texts)), model.vectors.text_vectors(texts))
+    for batch in (pd.Series(texts[300:]), [], np.array(texts[:300])):
+        parts.partial_fit(batch)
+    assert pickle.loads(pickle.dumps(parts)).model_.fingerprint == model.fingerprint
+    assert len(parts.get_feature_names_out()) == 32
+    with pytest.raises(nearsay.InputError, match="min_count"):
+        whole.fit(["Too little text."])
+    assert whole.model_.fingerprint == model.fingerprint
+
+
+def test_the_text_vectorizer_classifies_in_a_pipeline(texts):
+    labels = [next((TOPIC_OF[w] for w in text.lower().split() if w in TOPIC_OF), 0) for text in texts]
+    pipeline = make_pipeline(TextVectorizer(16, context="document", min_count=1), LinearSVC())
+    assert cross_val_score(pipeline, texts, labels, cv=2).min() > 0.9

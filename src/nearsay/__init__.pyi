@@ -15,6 +15,7 @@ from .evaluate.pairs import evaluate_pairs as evaluate_pairs
 from .model.model import Model as Model
 from .tasks.drift import drift as drift
 from .tasks.drift import word_history as word_history
+from .tasks.embed import embed as embed
 from .tasks.lexicon import lexicon as lexicon
 from .tasks.phrases import find_phrases as find_phrases
 from .tasks.plot import plot as plot
@@ -22,6 +23,7 @@ from .tasks.reading_back import context_matrix as context_matrix
 from .tasks.reading_back import cooccurrence as cooccurrence
 from .tasks.reading_back import explain as explain
 from .tasks.reading_back import fill_in as fill_in
+from .tasks.recommend import recommend as recommend
 from .tasks.synonyms import synonyms as synonyms
 from .tasks.synonyms import write_synonyms as write_synonyms
 from .vectors.keyed import Vectors as Vectors

@@ -1,10 +1,10 @@
-"""``BagOfConcepts``: a scikit-learn transformer from raw texts to dense vectors.
+"""``TextVectorizer`` and ``BagOfConcepts``: scikit-learn transformers from raw texts to dense vectors.
 
 This module needs the ``sklearn`` extra.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -17,15 +17,95 @@ from nearsay.base.errors import InputError, check_range
 from nearsay.base.workspace import Workspace
 from nearsay.methods.contexts import Observations, observations_of
 from nearsay.methods.ri import RandomIndexing
+from nearsay.model.model import Model
 from nearsay.tally.tally import Tally
 from nearsay.text.bags import bags
+from nearsay.text.custom import Tokenizer
 from nearsay.text.settings import DEFAULT_TOKENIZER, TextSettings
 from nearsay.text.vocabulary import Vocabulary
+from nearsay.vectors.texts import check_texts
 
 _STEPS = 1024  # A document's weights are rounded to this many steps, so that sums are exact.
 
 
-class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class _OfTexts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+
+class TextVectorizer(_OfTexts):
+    """Learns word vectors from the texts by the default method, and gives each text its ``text_vectors`` row.
+
+    A text is a string or a list of tokens. ``partial_fit`` in any batches and order equals ``fit`` on all.
+
+    Args:
+        n_components: The dimension of the vectors.
+        context: ``window``, or ``document`` for vectors that say more of topic and less of grammar.
+        min_count, lowercase, tokenizer, lemmatize, threads, memory: As for ``nearsay.train``.
+        random_state: The seed, an integer.
+
+    Attributes:
+        model_: The ``nearsay.Model``, which can be saved, or made to forget.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 300,
+        *,
+        context: str = "window",
+        min_count: int = 5,
+        lowercase: bool = True,
+        tokenizer: str | Tokenizer = DEFAULT_TOKENIZER,
+        lemmatize: str | None = None,
+        random_state: int = 0,
+        threads: int | None = None,
+        memory: int | str | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.context = context
+        self.min_count = min_count
+        self.lowercase = lowercase
+        self.tokenizer = tokenizer
+        self.lemmatize = lemmatize
+        self.random_state = random_state
+        self.threads = threads
+        self.memory = memory
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.model_.settings.method.dim
+
+    def _updated(self, model: Model | None, X: Iterable[Any]) -> Model:
+        check_texts(X)
+        if model is None:
+            settings = self.get_params()
+            model = Model(dim=settings.pop("n_components"), seed=settings.pop("random_state"), **settings)
+        model.update(X)
+        return model
+
+    def fit(self, X: Iterable[Any], y: object = None) -> Self:
+        model = self._updated(None, X)
+        model.state.check_learned(model.workspace())
+        self.model_: Model = model
+        return self
+
+    def partial_fit(self, X: Iterable[Any], y: object = None) -> Self:
+        self.model_ = self._updated(getattr(self, "model_", None), X)
+        return self
+
+    def fit_transform(self, X: Iterable[Any], y: object = None) -> Array:
+        texts = list(X) if isinstance(X, Iterator) else X
+        return self.fit(texts).transform(texts)
+
+    def transform(self, X: Iterable[Any]) -> Array:
+        check_is_fitted(self)
+        return self.model_.vectors.text_vectors(X)
+
+
+class BagOfConcepts(_OfTexts):
     """A text's vector is the tf-idf weighted sum of its words' context vectors, at unit length.
 
     The context vectors come from Random Indexing with documents as contexts, as in Sahlgren's
@@ -68,19 +148,12 @@ class BagOfConcepts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         self.threads = threads
         self.memory = memory
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        tags.transformer_tags.preserves_dtype = []
-        return tags
-
     def _work(self) -> Workspace:
         return Workspace(self.threads, self.memory)
 
     def _bags(self, X: Iterable[str], check: bool) -> tuple[Vocabulary, Any]:
         """Sublinear term frequencies."""
-        if isinstance(X, str | bytes) or hasattr(X, "columns"):
-            raise InputError(f"Expected an iterable of texts, such as one column, not a {type(X).__name__}.")
+        check_texts(X)
         settings = TextSettings(self.tokenizer, self.lowercase, self.lemmatize)
         words, counts = bags(X, settings, self._work(), check=check)
         counts.data = 1 + np.log(counts.data)

@@ -14,7 +14,7 @@ EXPECTED = [("7", ("Tea", "Green.")), ("8", ("", "")), ("9", ("", "Jam\nor not")
 
 
 def read(source, id_field=None, **reading):
-    return list(read_documents(source, Reading(**reading), id_field))
+    return list(read_documents(source, Reading(id=id_field, **reading)))
 
 
 def test_records_of_every_format(tmp_path):

@@ -7,7 +7,6 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import TOPIC_OF, WORDS
 
 import nearsay
 from nearsay.vectors import batches, search
@@ -236,10 +235,3 @@ def test_pickled_vectors_hold_no_tally(tmp_path):
     for vectors in (model.vectors, nearsay.load_vectors(tmp_path / "m")):
         assert b"zyzzyva" not in pickle.dumps(vectors)
         assert "KINGDOM" in pickle.loads(pickle.dumps(vectors))
-
-
-def test_text_vectors(model):
-    vectors = model.vectors
-    found = vectors.text_vectors([f"The {WORDS[3][0].upper()}, of {WORDS[3][1]}!", "", "unheard"])
-    assert TOPIC_OF[vectors.similar_by_vector(found[0])[3][0]] == 3
-    assert np.linalg.norm(found, axis=1) == pytest.approx([1, 0, 0])

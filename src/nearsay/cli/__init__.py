@@ -33,6 +33,8 @@ COMMANDS = {
     "fill": 'list the words that fit a pattern such as "martin luther ?"',
     "evaluate": "score vectors on analogies, word pairs or multiple choice",
     "export": "write vectors for other tools",
+    "embed": "write a vector for each document, for a vector database",
+    "recommend": "list the items most likely to join a basket",
     "phrases": "find multi-word terms in text",
     "synonyms": "list mutual near neighbours, for a search engine",
     "drift": "rank the words whose use changed between two models",

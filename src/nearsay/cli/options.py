@@ -21,7 +21,7 @@ def given(args: Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names if hasattr(args, name)}
 
 
-def add_inputs(parser: ArgumentParser, baskets: bool = False) -> None:
+def add_inputs(parser: ArgumentParser, baskets: bool = False, ids: bool = False) -> None:
     parser.add_argument(
         "inputs", nargs="+", metavar="INPUT", help="a file, folder, glob or URL, or - for standard input"
     )
@@ -45,6 +45,8 @@ def add_inputs(parser: ArgumentParser, baskets: bool = False) -> None:
         action=BooleanOptionalAction,
         help="lines are hard-wrapped, and an empty line ends a paragraph",
     )
+    if ids:
+        add("--id", metavar="NAME", help="the field that holds a document's id (default: _id or id)")
     if baskets:
         add("--basket", metavar="NAME", help="with one row for each item: the field that names its basket")
         add(

@@ -1,6 +1,7 @@
 """Read documents one by one and in order, each with its id, for work that gives a result for each."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -31,47 +32,44 @@ class Document(NamedTuple):
 def read_documents(
     source: Source | Mapping[Any, Any],
     reading: Reading,
-    id_field: str | None = None,
     summary: Summary | None = None,
     work: Workspace | None = None,
 ) -> Iterator[Document]:
     """Every document of a source, even an empty one.
 
     A record's texts are in the fields that ``reading`` names, or else in ``title``, if there is one,
-    and ``text``. Its id is in ``id_field``, or else in ``_id`` or ``id``. Failing that, the id is a
+    and ``text``. Its id is in ``reading.id``, or else in ``_id`` or ``id``. Failing that, the id is a
     file's name with the number of the record or line, or the position in an iterable from 0.
     A mapping gives its keys as the ids.
 
     In plain text an empty line ends a document. Each line is one in the format ``lines``, and each
     file in ``wrapped`` text.
     """
-    TEXT.check(reading)
+    TEXT.check(replace(reading, id=None))
     summary, work = summary or Summary(), work or Workspace(1)
     if isinstance(source, Mapping):
-        if id_field is not None:
+        if reading.id is not None:
             raise InputError("A mapping's keys are its ids, so it takes no field for them.")
-        found = _documents(Given(source.values(), reading, summary), None)
+        found = _documents(Given(source.values(), reading, summary))
         yield from (Document(_text(key), each.texts) for key, each in zip(source, found, strict=True))
         return
     files, items = resolve(source, reading, summary)
     if items is not None:
-        yield from _documents(Given(items, reading, summary), id_field)
+        yield from _documents(Given(items, reading, summary))
         return
     sizes = [file.size for file in files]
     total = None if None in sizes else sum(filter(None, sizes))
     share = plan(files[:1], reading, work)[1]
     inputs = chain.from_iterable(opened(file, reading, summary, share) for file in files)
-    for number, document in enumerate(
-        chain.from_iterable(_documents(each, id_field, len(files)) for each in inputs)
-    ):
+    for number, document in enumerate(chain.from_iterable(_documents(each, len(files)) for each in inputs)):
         if number % 256 == 0:
             work.progress("Reading", summary.bytes if total is None else min(summary.bytes, total - 1), total)
         yield document
     work.progress("Reading", total or summary.bytes, total or summary.bytes)
 
 
-def _documents(source: Input, id_field: str | None, files: int = 0) -> Iterator[Document]:
-    reading, name = source.reading, source.name
+def _documents(source: Input, files: int = 0) -> Iterator[Document]:
+    reading, name, id_field = source.reading, source.name, source.reading.id
 
     def place(number: int) -> str:
         return str(number - 1) if isinstance(source, Given) else f"{name}:{number}"

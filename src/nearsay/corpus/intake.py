@@ -23,12 +23,13 @@ class Intake:
     """Running text. The other kinds of input override what they read differently."""
 
     name = "text"
-    unused: tuple[str, ...] = ("basket", "header")
+    unused: tuple[str, ...] = ("basket", "header", "id")
 
     def check(self, reading: Reading) -> None:
         """Refuse options that would have no effect."""
         if given := reading.given(*self.unused):
-            hint = "" if given[0] == "wrapped" else " For baskets, pass --context basket."
+            hints = {"wrapped": "", "id": " To search documents by id, run: nearsay index"}
+            hint = hints.get(given[0], " For baskets, pass --context basket.")
             raise SettingError(f"--{given[0]} has no meaning for {self.name}.{hint}")
 
     def named_pieces(
@@ -94,7 +95,7 @@ def _doubted(items: Iterable[Any], source: Input) -> Iterator[Any]:
 
 
 class BasketIntake(Intake):
-    name, unused = "baskets", ("wrapped",)
+    name, unused = "baskets", ("wrapped", "id")
 
     def check(self, reading: Reading) -> None:
         super().check(reading)
@@ -147,7 +148,7 @@ def _basket(row: Row) -> Any:
 
 
 class ObservationIntake(Intake):
-    name, unused = "observations", ("basket", "header", "wrapped")
+    name, unused = "observations", ("basket", "header", "wrapped", "id")
 
     def check(self, reading: Reading) -> None:
         super().check(reading)

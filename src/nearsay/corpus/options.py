@@ -21,6 +21,7 @@ class Reading:
         format: One of ``FORMATS``. By default the file's name says.
         compression: One of ``COMPRESSIONS``. By default the file's name says.
         field: The field of each record that holds its text, or several. The default is ``text``.
+        id: For an index, and for embedding: the field that holds a record's id. The default is ``_id`` or ``id``.
         basket: For baskets with one row for each item: the field that says which basket a row is in.
         header: For a table with a basket in each row: whether its first row is a header. Left at
             None it is not, and a table that seems to have one is refused.
@@ -38,6 +39,7 @@ class Reading:
     encoding: str = "utf-8"
     errors: str = "strict"
     wrapped: bool | None = None
+    id: str | None = None
 
     def __post_init__(self) -> None:
         if self.format is not None:

@@ -66,15 +66,15 @@ class Vectors(Searching, Comparing):
             raise self.unknown(word)
         return vector
 
-    def text_vectors(self, texts: Iterable[str]) -> Array:
+    def text_vectors(self, texts: Iterable[Any]) -> Array:
         """A unit vector for each text, split into words as the model's own text was.
 
-        It is the mean of the known words' unit vectors, with frequent words weighted down. A text
-        with no known word gets zeros.
+        It is a centred sum of the known words' vectors, with frequent words weighted down. A text may
+        also be a list of tokens. One with no known word gets zeros, and draws a warning.
         """
         from nearsay.vectors.texts import text_vectors
 
-        return text_vectors(self.table, self.origin, texts)
+        return text_vectors(self.table, self.origin, texts, self.workspace())
 
     def aligned_to(self, old: "Vectors") -> "Vectors":
         """These vectors, turned as a whole to match ``old`` as well as they can. See ``fit`` on the result.
