@@ -52,8 +52,8 @@ def test_it_splits_text_as_the_model_does(tmp_path, settings):
     rows = [vectors.get_index(static.tokens[at]) for at in ids]
     assert np.bincount(rows).tolist() == [vectors.get_vecattr(key, "count") for key in vectors]
     assert "never seen" not in static.tokens
-    last = vectors.text_vectors([static.tokens[-2]])[0]
-    np.testing.assert_allclose(static.encode(static.tokens[-2]), last, atol=1e-5)
+    last = vectors.text_vectors([static.tokens[ids[1]]])[0]
+    np.testing.assert_allclose(static.encode(static.tokens[ids[1]]), last, atol=1e-5)
 
 
 def test_a_custom_tokenizer_draws_a_warning_and_other_folders_are_spared(tmp_path, texts):
