@@ -56,7 +56,8 @@ def wikipedia(bench):
 
 def newsgroups(bench):
     """Each rule on the newsgroups, less their headers: a classifier's accuracy on the posts' vectors."""
-    posts = [json.loads(line) for line in lzma.open(bench.data / "newsgroups/posts.jsonl.xz")]
+    with lzma.open(bench.data / "newsgroups/posts.jsonl.xz") as file:
+        posts = list(map(json.loads, file))
     header("rule", "words", "accuracy, %")
     for name, (tokenizer, edit) in RULES.items():
         (train, labels), (test, answers) = (

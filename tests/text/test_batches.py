@@ -1,4 +1,5 @@
 import random
+from threading import Barrier
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import nearsay
 from nearsay.base.workspace import Workspace
 from nearsay.corpus.block import END_DOCUMENT, Block
 from nearsay.corpus.cuts import last_cut
+from nearsay.text import characters
 from nearsay.text.batch import MAX_PARAGRAPH, batches, whole
 from nearsay.text.custom import apply_tokenizer, whole_paragraphs
 from nearsay.text.settings import TOKENIZERS, TextSettings
@@ -127,7 +129,23 @@ def test_batches_equal_a_plain_reading(threads, memory):
     ]
 
 
-def test_a_giant_line_with_no_spaces_loses_nothing():
-    assert (
-        nearsay.train([",".join(f"w{i % 997}" for i in range(1_200_000))], "ri", dim=32).tokens == 1_200_000
+@pytest.mark.parametrize("tokenizer", TOKENIZERS)
+def test_the_densest_text_loses_nothing(tokenizer):
+    assert len(read(blocks([b"a " * 3000]), TextSettings(tokenizer))) == 3000
+    assert len(read(blocks([b"a's " * 3000]), TextSettings(tokenizer))) == (
+        3000 if tokenizer == "spaces" else 6000
     )
+
+
+def test_threads_that_start_together_share_one_alphabet(monkeypatch):
+    together, make = Barrier(2, timeout=60), characters._new_alphabet
+    monkeypatch.setattr(characters, "_alphabets", {})
+    monkeypatch.setattr(characters, "_new_alphabet", lambda name: (together.wait(), make(name))[1])
+    first, second = Workspace(2).run(characters.alphabet, ["terms", "terms"])
+    assert first is second
+
+
+@pytest.mark.parametrize("sign", [",", "/", "\u3000"])
+def test_a_giant_line_with_no_spaces_loses_nothing(sign):
+    line = sign.join(f"w{i:099}" for i in range(500)) + sign
+    assert nearsay.train([line * 100], "ri", dim=32).tokens == 50_000

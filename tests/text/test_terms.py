@@ -109,6 +109,7 @@ def samples(parts, count, seed):
 
 def test_the_kernel_equals_a_plain_statement_of_the_rules():
     texts = samples(PARTS, 20_000, 0)
+    texts += [" ".join(texts[at : at + 50]) for at in range(0, 5000, 50)]
     for text, found in zip(texts, terms(*texts), strict=True):
         assert found == plain(text), text
 

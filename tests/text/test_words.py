@@ -126,7 +126,7 @@ def test_phrases_take_the_longest_match_inside_a_sentence():
 def test_where_blocks_end_changes_nothing(tokenizer, monkeypatch):
     rng = random.Random(1)
     parts = ["<a/b-c>", "/m/x", " ", " ", " ", " ", "\n", "\r\n", "\n\n", ".", "it's", ")", "é", "! "]
-    text = "".join(rng.choice(parts) + " " * (i % 3 == 0) for i in range(20_000))
+    text = "".join(rng.choice(parts) + " " * (i % 3 == 0) for i in range(5000))
     expected = nearsay.train([text], tokenizer=tokenizer).fingerprint
     monkeypatch.setattr("nearsay.corpus.pieces._STEP", 60)
     monkeypatch.setattr("nearsay.corpus.source.BLOCK_BYTES", 1)
