@@ -11,10 +11,7 @@ _LETTER = rb"(?=[0-9A-Za-z\xd0\xd1\xe5-\xe9\xeb\xec])"
 _IN_NO_LINK = "[|<>\r]|。|、|\u3000|\u00a0".encode()
 _IN_NO_TOKEN = "[,;!?()]|，|！|？".encode()
 _SAFE = re.compile(b".*(?:%b)%b" % (_IN_NO_LINK, _LETTER), re.DOTALL)
-_SAFE_WITHOUT  # Exact for ``words``. ``terms`` may meet it inside a link or a term, but it beats a cut inside a word.
-_LAST_RESORT = re.compile(b".*[,;:!?/()-]%b" % _LETTER, re.DOTALL)
-_DESPERATE_BYTES = 1 << 21
-_MARKUP = re.compile(b".*(?:%b|%b)%b" % (_IN_NO_LINK, _IN_NO_TOKEN, _LETTER), re.DOTALL)
+_SAFE_WITHOUT_MARKUP = re.compile(b".*(?:%b|%b)%b" % (_IN_NO_LINK, _IN_NO_TOKEN, _LETTER), re.DOTALL)
 # Exact for ``words``. ``terms`` may meet it inside a link or a term, but it beats a cut inside a word.
 _LAST_RESORT = re.compile(b".*[,;:!?/()-]%b" % _LETTER, re.DOTALL)
 _DESPERATE_BYTES = 1 << 21
