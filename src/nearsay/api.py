@@ -2,14 +2,12 @@
 
 import sys
 from contextlib import AbstractContextManager
-from dataclasses import fields, replace
-from pathlib import Path
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from nearsay.base.errors import check_range
 from nearsay.base.output import PathLike
 from nearsay.corpus.options import Reading
-from nearsay.store.snapshot import Snapshot
+from nearsay.model.opening import open_vectors
 from nearsay.vectors.budget import Budget
 from nearsay.vectors.keyed import Vectors
 
@@ -69,23 +67,4 @@ def load_vectors(
 
     ``limit`` keeps that many of the most frequent keys. ``threads`` and ``memory`` bind later calls too.
     """
-    if limit is not None:
-        check_range("limit", limit, 1, 2**63)
-    budget = Budget(f"Loading {path}", threads, memory)
-    if not (Path(path).is_dir() or (Path(path).suffix == ".nearsay" and not Path(path).exists())):
-        from nearsay.vectors.readers import read
-
-        return Vectors.of(*read(path, limit, budget.reserve), budget.workspace)
-    snapshot = Snapshot(path)
-    if snapshot.has_vectors:
-        budget.reserve(snapshot.manifest.summary.words, snapshot.manifest.settings["dim"])
-        table, origin = snapshot.table(), snapshot.origin()
-    else:
-        state = load(path, threads=threads, memory=memory).state
-        table, origin = state.table(budget.workspace), state.origin
-    if limit is not None and limit < len(table.keys):
-        table, origin = (
-            table.first(limit),
-            replace(origin, count=None),
-        )  # A count would not explain an absence.
-    return Vectors.of(table, origin, budget.workspace)
+    return open_vectors(path, limit, Budget(f"Loading {path}", threads, memory))

@@ -6,6 +6,9 @@ from typing import Any
 import nearsay
 from nearsay.cli import options
 from nearsay.cli.display import print_json, print_table
+from nearsay.evaluate.sets import memory_needed
+from nearsay.model.opening import open_vectors
+from nearsay.vectors.budget import Budget
 
 _TESTS = {
     "analogies": "lines of four words, under ': section' headings",
@@ -33,8 +36,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     if not any(getattr(args, name) for name in _TESTS):
         raise nearsay.SettingError("Name a test file with --analogies, --pairs or --choices.")
-    vectors = nearsay.load_vectors(args.model, **options.given(args, *options.RESOURCES))
-    encoding = args.encoding
+    budget = Budget("Evaluating", afterwards=memory_needed, **options.given(args, *options.RESOURCES))
+    vectors, encoding = open_vectors(args.model, None, budget), args.encoding
     results = {
         "analogies": {
             path: nearsay.evaluate_analogies(vectors, path, method=args.method, encoding=encoding)

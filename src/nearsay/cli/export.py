@@ -3,6 +3,9 @@ from argparse import ArgumentParser, Namespace
 import nearsay
 from nearsay.cli import options
 from nearsay.cli.display import say
+from nearsay.model.opening import open_vectors
+from nearsay.vectors import align, writers
+from nearsay.vectors.budget import Budget, table_bytes
 from nearsay.vectors.formats import DTYPES, FORMATS, format_for
 
 
@@ -24,7 +27,16 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     format, limits = format_for(args.output, args.format), options.given(args, *options.RESOURCES)
-    vectors = nearsay.load_vectors(args.model, limit=args.top, **limits)
+
+    def afterwards(rows: int, dim: int) -> int:
+        kept = min(rows, args.top or rows)
+        writing = writers.memory_needed(kept, dim, format, args.dtype)
+        if args.align is None:
+            return writing
+        return writing + table_bytes(rows, dim) + align.memory_needed(kept, dim, budget.workspace().threads)
+
+    budget = Budget("Exporting", afterwards=afterwards, **limits)
+    vectors = open_vectors(args.model, args.top, budget)
     if args.align is not None:
         vectors = vectors.aligned_to(nearsay.load_vectors(args.align, **limits))
     vectors.export(args.output, format, dtype=args.dtype, force=args.force)

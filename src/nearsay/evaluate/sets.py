@@ -6,10 +6,13 @@ from typing import Any
 from nearsay.base.errors import InputError
 from nearsay.base.output import PathLike
 from nearsay.corpus.records import read_lines
+from nearsay.vectors.batches import thread_bytes
 from nearsay.vectors.keyed import Vectors
 
-_WORD_BYTES = 250
-_TEST_BYTES = 24 << 20  # What the 19,544 Google questions take.
+
+def memory_needed(rows: int, dim: int) -> int:
+    """What the tests take beside the table: its words in capitals, a set as large as Google's, and two searches."""
+    return 250 * rows + (32 << 20) + 2 * thread_bytes(rows)
 
 
 def numbered_lines(path: PathLike, encoding: str) -> Iterator[tuple[str, str]]:
@@ -30,7 +33,6 @@ class Caseless:
     def __init__(self, vectors: Vectors, limit: int | None = None) -> None:
         self.vectors = vectors.pinned()
         self.table = self.vectors.table
-        self.vectors.workspace().claim(_WORD_BYTES * len(self.table.keys[:limit]) + _TEST_BYTES, "Evaluating")
         self.rows: dict[str, list[int]] = {}
         for row, key in enumerate(self.table.keys[:limit]):
             self.rows.setdefault(str(key).upper(), []).append(row)

@@ -91,6 +91,11 @@ def _mean_cosine(old: Table, new: Table, both: Shared) -> float:
     return float(sum(sums)) / count
 
 
+def memory_needed(rows: int, dim: int, threads: int) -> int:
+    """The turned table, each thread's rows and products, and the decomposition."""
+    return 4 * dim * (rows + threads * (6 * _ROWS_AT_ONCE + 4 * dim) + 20 * dim)
+
+
 def aligned(old: Table, new: Table, work: Workspace) -> tuple[Table, Fit]:
     """``new``, turned as a whole into the space of ``old``."""
     both, old_dim, new_dim = shared(old, new), old.matrix.shape[1], new.matrix.shape[1]
@@ -104,8 +109,7 @@ def aligned(old: Table, new: Table, work: Workspace) -> tuple[Table, Fit]:
             f"{min(old_dim, new_dim)} axes. The shared keys will fit well, and the others will not."
         )
         warnings.warn(message, NearsayWarning, stacklevel=3)
-    scratch = 4 * work.threads * (_ROWS_AT_ONCE + 4 * new_dim) * (old_dim + new_dim) * 4
-    work.claim(len(new.keys) * old_dim * 4 + scratch, "Aligning")
+    work.claim(memory_needed(len(new.keys), max(old_dim, new_dim), work.threads), "Aligning")
     weights, matrix = both.weights, np.empty((len(new.keys), old_dim), np.float32)
 
     def product(span: slice) -> Array:

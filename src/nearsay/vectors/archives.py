@@ -3,7 +3,7 @@
 import json
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -17,6 +17,7 @@ from nearsay.base.extras import require
 from nearsay.base.keys import Key
 from nearsay.base.output import PathLike, check_output, replacing
 from nearsay.text.settings import TextSettings
+from nearsay.vectors.budget import Budget
 from nearsay.vectors.table import Origin, Table
 
 _VERSION = 1
@@ -159,9 +160,9 @@ def write(table: Table, origin: Origin | None, path: PathLike, format: str, dtyp
         writer(file, table, origin, arrays)
 
 
-def _read_numpy(file: IO[bytes], limit: int | None, reserve: Callable[[int, int], None]) -> _Contents:
+def _read_numpy(file: IO[bytes], limit: int | None, budget: Budget) -> _Contents:
     with np.load(file) as archive:
-        reserve(1, sum(member.file_size for member in archive.zip.infolist()) // 4)
+        budget.reserve(0, 0, sum(member.file_size for member in archive.zip.infolist()))
         arrays = {name: archive[name] for name in ("vectors", "scales", "counts") if name in archive}
         keys = archive["keys"]
         if keys.shape != arrays["vectors"].shape[:1] or not arrays["vectors"].size:
@@ -172,8 +173,8 @@ def _read_numpy(file: IO[bytes], limit: int | None, reserve: Callable[[int, int]
         )
 
 
-def _read_parquet(file: IO[bytes], limit: int | None, reserve: Callable[[int, int], None]) -> _Contents:
-    reserve(1, ARROW_BYTES // 4)
+def _read_parquet(file: IO[bytes], limit: int | None, budget: Budget) -> _Contents:
+    budget.reserve(0, 0, ARROW_BYTES)
     source = require("pyarrow.parquet", "parquet").ParquetFile(file, pre_buffer=False)
     schema, size = source.schema_arrow, min(source.metadata.num_rows, limit or source.metadata.num_rows)
     if {"key", "vector"} - set(schema.names):
@@ -188,7 +189,7 @@ def _read_parquet(file: IO[bytes], limit: int | None, reserve: Callable[[int, in
         found = {f"{name}s": batch[name].to_numpy() for name in columns[2:]}
         found["vectors"] = batch["vector"].flatten().to_numpy().reshape(len(batch), -1)
         if not arrays:
-            reserve(size, found["vectors"].shape[1])
+            budget.reserve(size, found["vectors"].shape[1])
             arrays = {name: np.empty((size, *some.shape[1:]), some.dtype) for name, some in found.items()}
         for name, some in found.items():
             arrays[name][len(keys) : len(keys) + len(batch)] = some
@@ -198,8 +199,8 @@ def _read_parquet(file: IO[bytes], limit: int | None, reserve: Callable[[int, in
     return _Contents(keys, arrays, (schema.metadata or {}).get(_NOTES.encode()))
 
 
-def _read_safetensors(file: IO[bytes], limit: int | None, reserve: Callable[[int, int], None]) -> _Contents:
-    reserve(2, file.seek(0, 2) // 4)
+def _read_safetensors(file: IO[bytes], limit: int | None, budget: Budget) -> _Contents:
+    budget.reserve(0, 0, 2 * file.seek(0, 2))
     file.seek(0)
     data = file.read()
     arrays = require("safetensors.numpy", "export").load(data)
@@ -213,7 +214,7 @@ _READERS = {"numpy": _read_numpy, "parquet": _read_parquet, "safetensors": _read
 
 
 def _unpacked(
-    contents: _Contents, name: str, limit: int | None, reserve: Callable[[int, int], None]
+    contents: _Contents, name: str, limit: int | None, budget: Budget
 ) -> tuple[Table, Origin | None]:
     notes = json.loads(contents.notes or "{}")
     if notes.get("version", _VERSION) > _VERSION:
@@ -226,8 +227,8 @@ def _unpacked(
     matrix, counts = arrays["vectors"], arrays.get("counts")
     if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "iuf":
         raise ValueError("its vectors are not a table of numbers")
-    if matrix.dtype != np.float32:
-        reserve(*matrix.shape)
+    held = matrix.nbytes if matrix.dtype == np.float32 else 0
+    budget.reserve(len(matrix), matrix.shape[1], -held)
     with np.errstate(all="ignore"):  # A vector that is not finite is refused below.
         if "scales" in arrays:
             matrix = np.multiply(matrix, arrays["scales"].reshape(len(keys), 1), dtype=np.float32)
@@ -241,10 +242,10 @@ def _unpacked(
 
 
 def read(
-    file: IO[bytes], name: str, format: str, limit: int | None, reserve: Callable[[int, int], None]
+    file: IO[bytes], name: str, format: str, limit: int | None, budget: Budget
 ) -> tuple[Table, Origin | None]:
     try:
-        return _unpacked(_READERS[format](file, limit, reserve), name, limit, reserve)
+        return _unpacked(_READERS[format](file, limit, budget), name, limit, budget)
     except NearsayError:
         raise
     except Exception as error:  # The three libraries report damage with errors of a dozen classes.

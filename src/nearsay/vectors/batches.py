@@ -1,6 +1,7 @@
 """Many searches at once, within a workspace's threads and memory."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from copy import copy
 from itertools import chain
 from typing import TypeVar
 
@@ -14,26 +15,36 @@ from nearsay.vectors.table import Table
 
 T = TypeVar("T")
 
-_SCORES_AT_ONCE = 1 << 25
+_SCORES_AT_ONCE = 1 << 26
 _QUERIES_AT_ONCE = 512
-_FEWEST_QUERIES = 4
+_FEWEST_QUERIES = 24  # With fewer, a search mostly waits for the table to come from memory.
 _BLAS_BYTES = 8 << 20
 _RANKING_BYTES = 400
 
 
+def thread_bytes(size: int, queries: int = _FEWEST_QUERIES) -> int:
+    """What a thread needs to search ``size`` rows. Picking the best scores takes about four rows of them more."""
+    return (queries + 4) * size * 4 + _BLAS_BYTES
+
+
 class _Scorer:
-    """Gives the cosines of up to ``queries`` unit vectors at a time, on each of the workspace's threads."""
+    """Gives the cosines of up to ``queries`` unit vectors at a time, on as many threads as have room."""
 
     def __init__(self, table: Table, limit: int | None, work: Workspace, answers: int, count: int) -> None:
-        self.matrix, self.inverse_norms, self.work = table.matrix[:limit], table.inverse_norms[:limit], work
+        self.matrix, self.inverse_norms, self.work = (
+            table.matrix[:limit],
+            table.inverse_norms[:limit],
+            copy(work),
+        )
         size = max(len(self.matrix), 1)
         kept = answers * (_RANKING_BYTES + 12 * min(count, size))
-        spare = work.room() - kept - work.threads * (_BLAS_BYTES + 16 * size)
-        budget = min(_SCORES_AT_ONCE, spare // 8) // work.threads
-        self.queries = min(max(budget // size, _FEWEST_QUERIES), _QUERIES_AT_ONCE)
-        # Picking the best of a row of scores takes about four rows more.
-        scratch = work.threads * ((self.queries + 4) * size * 4 + _BLAS_BYTES)
-        work.claim(scratch + kept, "This search")
+        work.claim(kept + thread_bytes(size), "This search")
+        spare = (
+            work.room() - kept
+        ) // 2  # Memory that is freed may stay with the process, so the next needs some.
+        threads = self.work.threads = min(max(spare // thread_bytes(size), 1), work.threads)
+        scores = min(_SCORES_AT_ONCE // threads, (spare // threads - thread_bytes(size, 0)) // 4)
+        self.queries = min(max(scores // size, _FEWEST_QUERIES), _QUERIES_AT_ONCE)
         self.block = per_thread(lambda: np.empty((self.queries, len(self.matrix)), np.float32))
 
     def cosines(self, queries: Array) -> Array:

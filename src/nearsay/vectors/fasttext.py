@@ -6,7 +6,6 @@ joins its own row with the rows that its character n-grams hash to. fastText tak
 
 import re
 import struct
-from collections.abc import Callable
 from io import BufferedReader
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ import numpy as np
 from nearsay.base.arrays import Array, offsets_of, spans
 from nearsay.base.errors import InputError
 from nearsay.corpus.block import MAX_TOKEN_BYTES
+from nearsay.vectors.budget import Budget
 from nearsay.vectors.word2vec import MAX_DIM
 
 _MAGIC = struct.pack("<i", 793712314)
@@ -61,12 +61,12 @@ class _Reader:
 
     def rows(self, count: int, dim: int, wanted: Array) -> Array:
         """Pass over ``count`` rows, and keep those whose rising numbers are ``wanted``."""
-        kept, step = bytearray(), max((1 << 18) // dim, 1)
+        kept, step = np.empty((len(wanted), dim), np.float32), max((1 << 18) // dim, 1)
         for start in range(0, count, step):
             block = np.frombuffer(self.take(4 * dim * min(step, count - start)), "<f4").reshape(-1, dim)
             first, last = np.searchsorted(wanted, [start, start + step])
-            kept += block[wanted[first:last] - start].tobytes()
-        return np.frombuffer(kept, "<f4").reshape(-1, dim)
+            kept[first:last] = block[wanted[first:last] - start]
+        return kept
 
 
 def _ngrams(words: list[bytes], settings: _Settings) -> tuple[Array, Array]:
@@ -98,7 +98,7 @@ def _add_ngrams(
     words: list[bytes],
     matrix: Array,
     settings: _Settings,
-    reserve: Callable[[int, int], None],
+    budget: Budget,
 ) -> None:
     """Turn each word's own row into the mean of it and its n-grams' rows, which the reader is at."""
     from scipy.sparse import csr_array
@@ -107,7 +107,9 @@ def _add_ngrams(
     for span in groups:
         is_used[_ngrams(words[span], settings)[1]] = True
     used = np.flatnonzero(is_used)
-    reserve(len(used), settings.dim)
+    budget.reserve(
+        0, settings.dim, 4 * settings.dim * len(used) + _WORDS_AT_ONCE * (16 * settings.dim + 4096)
+    )
     rows = reader.rows(settings.buckets, settings.dim, used)
     for span in groups:
         places, buckets = _ngrams(words[span], settings)
@@ -118,7 +120,7 @@ def _add_ngrams(
 
 
 def read(
-    stream: BufferedReader, name: str, limit: int | None, reserve: Callable[[int, int], None]
+    stream: BufferedReader, name: str, limit: int | None, budget: Budget
 ) -> tuple[list[bytes], Array, Array]:
     """The first ``limit`` words, with their vectors and counts."""
     reader = _Reader(stream, name)
@@ -145,8 +147,8 @@ def read(
     reader.check(
         (height, width) == (size + settings.buckets, settings.dim), "its matrix does not fit its words"
     )
-    reserve(len(words), settings.dim)
+    budget.reserve(len(words), settings.dim)
     matrix = reader.rows(size, settings.dim, np.arange(len(words)))
     if settings.buckets and not (version == 11 and settings.model == _SUPERVISED):
-        _add_ngrams(reader, words, matrix, settings, reserve)
+        _add_ngrams(reader, words, matrix, settings, budget)
     return words, matrix, np.array(counts, np.int64)

@@ -3,7 +3,6 @@
 import io
 import re
 import warnings
-from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -17,6 +16,7 @@ from nearsay.corpus import files
 from nearsay.corpus.options import Reading
 from nearsay.corpus.streams import buffered, compression_of, seekable, streams
 from nearsay.vectors import archives, fasttext, word2vec
+from nearsay.vectors.budget import Budget
 from nearsay.vectors.table import Origin, Table
 
 _ARCHIVE = re.compile(
@@ -27,13 +27,8 @@ _PICKLE = re.compile(rb"\x80[\x02-\x05]|ccopy_reg\n")
 _is_paperwork = re.compile(r"(?i)/(readme|licen[cs]e|copying|notice)(\.txt)?$|\.(md|json|html|pdf)$").search
 
 
-def read(
-    path: PathLike, limit: int | None, reserve: Callable[[int, int], None]
-) -> tuple[Table, Origin | None]:
-    """The first ``limit`` vectors in a file, which may be compressed or remote.
-
-    ``reserve`` is told the count and the width of rows of floats before they are held, and may refuse them.
-    """
+def read(path: PathLike, limit: int | None, budget: Budget) -> tuple[Table, Origin | None]:
+    """The first ``limit`` vectors in a file, which may be compressed or remote."""
     file, *others = files.find(path)
     if others:
         raise InputError(f"{path} names several files. Choose one.")
@@ -43,7 +38,7 @@ def read(
                 continue
             _check_only_member(file)
         with files.explained(name):
-            return _read(file, stream, name, limit, reserve)
+            return _read(file, stream, name, limit, budget)
     raise InputError(f"{path} holds no vectors.")
 
 
@@ -59,7 +54,7 @@ def _check_only_member(archive: files.File) -> None:
 
 
 def _read(
-    file: files.File, raw: Any, name: str, limit: int | None, reserve: Callable[[int, int], None]
+    file: files.File, raw: Any, name: str, limit: int | None, budget: Budget
 ) -> tuple[Table, Origin | None]:
     stream = io.BufferedReader(raw, 1 << 16)
     head = stream.peek()
@@ -69,7 +64,7 @@ def _read(
                 name == file.name and file.size and not (file.is_serial or compression_of(file, Reading()))
             )
             whole = stack.enter_context(file.system.open(file.path)) if is_plain else seekable(stream, stack)
-            return archives.read(whole, name, str(archive.lastgroup), limit, reserve)
+            return archives.read(whole, name, str(archive.lastgroup), limit, budget)
     if _PICKLE.match(head):
         raise InputError(
             f"{name} is a {'gensim' if b'gensim' in head else 'Python'} pickle, which nearsay does not open, since "
@@ -81,8 +76,8 @@ def _read(
             f"{name} is a NumPy array, which has no words. Use nearsay.Vectors(keys, numpy.load(path))."
         )
     if fasttext.START.match(head):
-        return _table(name, *fasttext.read(stream, name, limit, reserve)), None
-    return _table(name, *word2vec.read(buffered(stream, name)[0], name, limit, reserve)), None
+        return _table(name, *fasttext.read(stream, name, limit, budget)), None
+    return _table(name, *word2vec.read(buffered(stream, name)[0], name, limit, budget)), None
 
 
 def _table(name: str, words: list[bytes], matrix: Array, counts: Array | None = None) -> Table:

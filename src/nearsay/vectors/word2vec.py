@@ -4,7 +4,8 @@ import io
 import re
 import shutil
 import struct
-from collections.abc import Callable, Iterable, Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from itertools import chain
 from pathlib import Path
@@ -14,10 +15,11 @@ import numpy as np
 import orjson
 
 from nearsay.base.arrays import Array
-from nearsay.base.errors import InputError, SettingError
+from nearsay.base.errors import InputError
 from nearsay.base.keys import Key
 from nearsay.base.output import PathLike, check_output, replacing
 from nearsay.corpus.block import MAX_TOKEN_BYTES
+from nearsay.vectors.budget import Budget
 from nearsay.vectors.formats import compressor
 from nearsay.vectors.table import Table
 
@@ -89,10 +91,8 @@ def write(path: PathLike, content: Iterable[bytes], append: bool = False) -> Non
             file.writelines(content)
 
 
-def read(
-    stream: IO[bytes], name: str, limit: int | None, reserve: Callable[[int, int], None]
-) -> tuple[list[bytes], Array]:
-    """The first ``limit`` labels and vectors. ``reserve`` hears of rows and their width before they are held."""
+def read(stream: IO[bytes], name: str, limit: int | None, budget: Budget) -> tuple[list[bytes], Array]:
+    """The first ``limit`` labels and vectors."""
     first = stream.readline(_LINE_BYTES).removeprefix(b"\xef\xbb\xbf")
     promised = None
     if header := _HEADER.fullmatch(first.strip()):
@@ -107,32 +107,53 @@ def read(
             f"{name} is not a nearsay model, nor a file of vectors in a format that nearsay reads. "
             "To learn vectors from text, run: nearsay train"
         )
-    if promised is not None:
-        reserve(min(promised, limit or promised), dim)
-    words: list[bytes] = []
-    numbers = bytearray()  # It grows in place, where joining arrays would hold all twice.
-    for some, matrix in (_text if is_text else _binary)(stream, first, dim, name, limit):
-        if promised is None:
-            _reserve_unpromised(stream, len(some), dim, reserve)
+    parts = (_text if is_text else _binary)(stream, first, dim, name, limit)
+    if promised is None:
+        return _gather_unknown(parts, dim, limit, budget)
+    return _gather(parts, promised, dim, limit, budget, name)
+
+
+def _gather(
+    parts: Rows, promised: int, dim: int, limit: int | None, budget: Budget, name: str
+) -> tuple[list[bytes], Array]:
+    size, words = min(promised, limit or promised), list[bytes]()
+    budget.reserve(size, dim)
+    try:
+        matrix = np.empty((size, dim), np.float32)
+    except MemoryError:
+        raise InputError(
+            f"The header of {name} promises {promised:,} vectors, which do not fit in memory. "
+            "Unless it is damaged, read only the first, with limit= or --top."
+        ) from None
+    for some, rows in parts:
         words += some
-        numbers += matrix.tobytes()
-        if len(words) == limit or (promised is not None and len(words) > promised):
+        if len(words) > size:
             break
-    if promised is not None and (len(words) > promised or len(words) not in (promised, limit)):
-        held = "more" if len(words) > promised else f"{len(words):,}"
+        matrix[len(words) - len(some) : len(words)] = rows
+        if len(words) == limit:
+            break
+    if len(words) != size:
+        held = "more" if len(words) > size else f"{len(words):,}"
         raise InputError(
             f"{name} is damaged or cut off: its header promises {promised:,} vectors, and it holds {held}."
         )
-    return words, np.frombuffer(numbers, np.float32).reshape(-1, dim)
+    return words, matrix
 
 
-def _reserve_unpromised(stream: IO[bytes], count: int, dim: int, reserve: Callable[[int, int], None]) -> None:
-    """With no header, the size to name in a refusal is known only by counting the lines that are left."""
-    try:
-        reserve(count, dim)
-    except SettingError:
-        reserve(count + sum(data.count(b"\n") for data in iter(lambda: stream.read(_CHUNK_BYTES), b"")), dim)
-        raise
+def _gather_unknown(parts: Rows, dim: int, limit: int | None, budget: Budget) -> tuple[list[bytes], Array]:
+    """With no header, the rows wait on disk until their count is known. A growing array would be held twice."""
+    words: list[bytes] = []
+    with tempfile.SpooledTemporaryFile(_CHUNK_BYTES, prefix="nearsay-") as file:
+        for some, rows in parts:
+            words += some
+            file.write(rows.tobytes())
+            if len(words) == limit:
+                break
+        budget.reserve(len(words), dim)
+        matrix = np.empty((len(words), dim), np.float32)
+        file.seek(0)
+        file.readinto(matrix.data)
+    return words, matrix
 
 
 def _chunks(stream: IO[bytes], first: bytes, name: str) -> Iterator[list[bytes]]:

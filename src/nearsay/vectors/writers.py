@@ -24,18 +24,15 @@ def _check_not_empty(table: Table) -> None:
         raise InputError("There are no vectors to export: no word reaches min_count.")
 
 
-def _memory_needed(table: Table, format: str, dtype: str) -> int:
+def memory_needed(rows: int, dim: int, format: str, dtype: str, key_width: int = 64) -> int:
     """What writing takes beside the table. The figures were measured on a model of 72,000 words."""
-    size = table.matrix.size * {"float32": 4, "float16": 2, "int8": 1}[dtype]
-    narrowed = 0 if dtype == "float32" else size
-    longest = max(map(len, map(str, table.keys)))
+    narrowed = rows * dim * {"float32": 0, "float16": 2, "int8": 1}[dtype]
     needs = {
-        "numpy": narrowed + 4 * len(table.keys) * min(longest, archives.key_width(table)) + (32 << 20),
-        "parquet": narrowed + archives.ARROW_BYTES,
-        "safetensors": narrowed,
-        "model2vec": narrowed + table.matrix.nbytes + 600 * len(table.keys) + (128 << 20),
+        "numpy": rows * 4 * key_width + (16 << 20),
+        "parquet": archives.ARROW_BYTES,
+        "model2vec": rows * (4 * dim + 600) + (128 << 20),
     }
-    return needs.get(format, 0) + 200 * len(table.keys) + (16 << 20)
+    return narrowed + needs.get(format, 0) + 200 * rows + (8 << 20)
 
 
 def export(
@@ -54,7 +51,10 @@ def export(
             f"The {format} format holds only float32. For {dtype}, write .npz, .parquet, .safetensors or model2vec."
         )
     _check_not_empty(table)
-    work.claim(_memory_needed(table, format, dtype), f"Writing {format}")
+    key_width = min(max(map(len, map(str, table.keys))), archives.key_width(table))
+    work.claim(
+        memory_needed(len(table.keys), table.matrix.shape[1], format, dtype, key_width), f"Writing {format}"
+    )
     if format in formats.ARCHIVES:
         archives.write(table, origin, path, format, dtype, force)
     elif format == "model2vec":
