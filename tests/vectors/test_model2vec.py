@@ -34,7 +34,7 @@ def test_it_encodes_as_text_vectors_does(tmp_path, model, texts, dtype):
     [
         {"tokenizer": "terms"},
         {"tokenizer": "terms", "lowercase": False},
-        {"tokenizer": "terms", "phrases": ["New York", "King's men", "never seen"]},
+        {"tokenizer": "terms", "phrases": ["New York", "King's men"]},
         {"tokenizer": "words"},
         {"tokenizer": "characters"},
         {"tokenizer": "spaces"},
@@ -51,9 +51,16 @@ def test_it_splits_text_as_the_model_does(tmp_path, settings):
     [ids] = static.tokenize([text])
     rows = [vectors.get_index(static.tokens[at]) for at in ids]
     assert np.bincount(rows).tolist() == [vectors.get_vecattr(key, "count") for key in vectors]
-    assert "never seen" not in static.tokens
     last = vectors.text_vectors([static.tokens[ids[1]]])[0]
     np.testing.assert_allclose(static.encode(static.tokens[ids[1]]), last, atol=1e-5)
+
+
+def test_no_file_holds_an_excluded_word(tmp_path):
+    model = nearsay.train(
+        ["ann quokka went to new york"] * 9, phrases=["ann quokka", "new york"], exclude=["ann quokka"]
+    )
+    assert len(exported(model, tmp_path).tokenize(["Ann Quokka in New York"])[0]) == 1
+    assert not any(b"quokka" in file.read_bytes() for file in (tmp_path / "static").iterdir())
 
 
 def test_a_custom_tokenizer_draws_a_warning_and_other_folders_are_spared(tmp_path, texts):
