@@ -91,7 +91,7 @@ class _Stream(io.RawIOBase):
 
 def decompressed(source: IO[bytes], compression: str | None, work: Workspace) -> IO[bytes]:
     if compression == "bz2":
-        return io.BufferedReader(_Stream(bzip.chunks(source, work)))
+        return io.BufferedReader(_Stream(bzip.chunks(source, work)), 1 << 16)
     if compression in ("gzip", "xz", "lzma", "zstd"):
-        return io.BufferedReader(_Stream(_chunks(source, compression, work.memory)))
+        return io.BufferedReader(_Stream(_chunks(source, compression, work.memory)), 1 << 16)
     return compr[compression](source, mode="rb")

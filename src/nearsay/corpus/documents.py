@@ -122,12 +122,12 @@ def _whole(text: str, source: Input) -> str:
     return text if text.isascii() else encoded(text, source.name, source.summary).decode()
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, is_inner: bool = False) -> str:
     """A field as text. A title or an id may be a number, and a list holds words or lines."""
     if isinstance(value, str):
         return value
     if is_missing(value):
         return ""
-    if isinstance(value, Mapping | bytes):
-        raise InputError(f"It must be text, not {type(value).__name__}: {value!r:.60}")
-    return " ".join(map(_text, value)) if isinstance(value, Iterable) else str(value)
+    if isinstance(value, Mapping | bytes) or (isinstance(value, Iterable) and is_inner):
+        raise InputError(f"It must be text or a list of words, and it holds a {type(value).__name__}.")
+    return " ".join(_text(each, True) for each in value) if isinstance(value, Iterable) else str(value)

@@ -9,7 +9,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import fsspec
@@ -20,12 +21,12 @@ from nearsay.corpus import web
 from nearsay.corpus.summary import Summary
 
 _FORMATS = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
-    **{f".{name}": name for name in ("csv", "tsv", "parquet", "tar")},
+    **dict.fromkeys(("jsonl", "ndjson", "json"), "jsonl"),
+    **{name: name for name in ("csv", "tsv", "parquet", "tar")},
 }
 _SHORT_SUFFIXES = {
-    ".tgz": ".tar.gz", ".tbz": ".tar.bz2", ".tbz2": ".tar.bz2", ".txz": ".tar.xz", ".tzst": ".tar.zst",
-    ".zstd": ".zst", ".gzip": ".gz", ".bgz": ".gz",
+    "tgz": "tar.gz", "tbz": "tar.bz2", "tbz2": "tar.bz2", "txz": "tar.xz", "tzst": "tar.zst",
+    "zstd": "zst", "gzip": "gz", "bgz": "gz",
 }  # fmt: skip
 # What operating systems, Office, Hadoop and Spark leave among the files.
 _LITTER = (
@@ -48,10 +49,15 @@ class Named(NamedTuple):
 
 
 def named(path: str) -> Named:
-    name = PurePosixPath((web.shown(path) if web.is_url(path) else path).lower())
-    name = PurePosixPath(name.stem + _SHORT_SUFFIXES.get(name.suffix, name.suffix))
-    compression = infer_compression(name.name)
-    return Named(_FORMATS.get(PurePosixPath(name.stem).suffix if compression else name.suffix), compression)
+    name = (web.shown(path) if web.is_url(path) else path).rpartition("/")[2]
+    return _by_suffixes(*name.lower().split(".")[1:][-2:])
+
+
+@lru_cache(256)
+def _by_suffixes(*suffixes: str) -> Named:
+    *_, inner, outer = ".".join(["", "", *(_SHORT_SUFFIXES.get(each, each) for each in suffixes)]).split(".")
+    compression = infer_compression(f"name.{outer}")
+    return Named(_FORMATS.get(inner if compression else outer), compression)
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,10 @@ def format_of(head: bytes, name: str) -> str:
 def check_not_columns(sample: str, name: str, remedy: str) -> None:
     """Refuse a word on each line with its tags beside it, as in the CoNLL formats."""
     lines = [line for line in sample.splitlines()[:200] if line.strip() and not line.startswith(("#", "<"))]
-    rows = [line.split("\t" if "\t" in line else None) for line in lines[:-1]]
-    if len(rows) < 5 or len(widths := {len(row) for row in rows}) > 1 or widths == {1}:
+    if len(lines) < 6 or len(lines[0]) > 1000 or lines[0].count(" ") > 30:
+        return
+    rows = [line.split("\t" if "\t" in line else None, 30) for line in lines[:-1]]
+    if len(widths := {len(row) for row in rows}) > 1 or widths == {1}:
         return
     columns = list(zip(*rows, strict=True))
     if any(cell.count(" ") > 3 for row in rows for cell in row):

@@ -77,8 +77,10 @@ def members(file: File, reading: Reading, summary: Summary, work: Workspace) -> 
         else:
             content = decompressed(stream, compression, work)
             if stated != "tar" and kind != "parquet":
-                content = io.BufferedReader(_Window(content), _BUFFER)
-                stated = "tar" if content.peek()[257:263] in (b"ustar\0", b"ustar ") else stated
+                # One read of a pipe, a download or a decompressor may give too little to look at.
+                is_whole = not compression and file.size and not file.is_serial
+                content = stream if is_whole else io.BufferedReader(_Window(content), _BUFFER)
+                stated = "tar" if _head(content)[257:263] in (b"ustar\0", b"ustar ") else stated
             if stated == "tar":
                 yield from _inner(_tarred(content, file.name, summary), file.name, reading, summary, work)
             else:
@@ -171,10 +173,14 @@ def _tarred(stream: IO[bytes], name: str, summary: Summary) -> Iterator[tuple[st
                 summary.skip("links or devices", f"{name}/{entry.name}")
 
 
+def _head(stream: Any) -> bytes:
+    return stream.peek()
+
+
 def buffered(stream: IO[bytes], name: str) -> tuple[IO[bytes], bytes]:
     """A stream and its first bytes, which are checked not to be compressed."""
-    reader = io.BufferedReader(_Window(stream), _BUFFER)
-    head = reader.peek()
+    reader = stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(_Window(stream), _BUFFER)
+    head = _head(reader)
     if head.startswith(b"PK\x03\x04") and re.search(
         r"\.(xls[xm]|docx|pptx|od[st]|epub)$", name, re.IGNORECASE
     ):
