@@ -19,13 +19,17 @@ def counts(model, position):
     return nearsay.context_matrix(model, position)[0][:size, :size].toarray()
 
 
-def test_the_product(model):
+def test_the_product(texts):
+    model = nearsay.train(texts, dim=8, repeats="count")
     size, work = len(model.vectors), Workspace(2)
     dense, scales = (
         np.random.default_rng(0).normal(size=(size, 128)).astype(np.float32),
         np.linspace(1, 2, size, dtype="f4"),
     )
-    operand, roots = product.new_panel(size), Roots(model.part, size, [Limits(50, size)] * 3, work)
+    operand, roots = (
+        product.new_panel(size),
+        Roots(model.part, size, model.settings.method.planes, [Limits(50, size)] * 3, work),
+    )
     product.pack(dense, scales, operand)
     for plane, position in enumerate(("near", "-1", "+1")):
         for columns, cells in ((50, roots.core), (size, roots.whole)):
@@ -38,7 +42,7 @@ def test_the_product(model):
 
 
 def test_the_vectors_are_the_leading_singular_vectors(texts):
-    model = nearsay.train(texts, dim=7, ngrams=False)
+    model = nearsay.train(texts, dim=7, ngrams=False, repeats="count")
     frequency, window = model.part.counts[: len(model.vectors)], model.settings.method.planes[0]
     beside = matrix.NEIGHBOUR_WEIGHT * np.sqrt(2 * sum(window.after))
     columns = (frequency + matrix.COLUMN_SMOOTHING) ** -matrix.COLUMN_POWER

@@ -11,7 +11,6 @@ import nearsay
 from nearsay.model import cluster
 
 TEXTS = documents(2500, seed=4)
-pytestmark = pytest.mark.filterwarnings("ignore:.*repeat .* already in the model")
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,6 @@ import nearsay
 from nearsay.corpus import pieces, source
 
 TEXTS = documents(240, seed=2)
-pytestmark = pytest.mark.filterwarnings("ignore:.*repeat .* already in the model")
 
 
 @pytest.fixture(params=METHODS | OF_ITEMS)
@@ -157,7 +156,11 @@ def test_golden_fingerprints(name):
         "The café’s naïve Straße. Ёжик в тумане, हिन्दी भाषा!\nThe internationalisation of 東京 café.",
         "Straße of the café",
     ]
-    assert nearsay.train(text, min_count=1, tokenizer="words", **METHODS[name]).fingerprint == GOLDEN[name]
+    settings = METHODS[name] | {"min_count": 1, "tokenizer": "words"}
+    if name == "spectral":
+        assert nearsay.train(text, **settings).fingerprint == "69b5218d57829dea58c3fc50f616a7bf"
+        settings["repeats"] = "count"
+    assert nearsay.train(text, **settings).fingerprint == GOLDEN[name]
 
 
 def test_a_failed_update_leaves_the_model_as_it_was(spilled):
@@ -172,12 +175,6 @@ def test_a_failed_update_leaves_the_model_as_it_was(spilled):
     with pytest.raises(nearsay.InputError, match="Document 2 "):
         model.update(["fine", 3.5])
     assert model.fingerprint == fingerprint
-
-
-def test_repeats_are_reported():
-    model = nearsay.train(["one two three\nfour five"], min_count=1)
-    with pytest.warns(nearsay.NearsayWarning, match=r"3 of these 4 tokens \(75%\)"):
-        assert model.update(["One, two, three\nsix"]).repeated == 3
 
 
 def test_threads_may_update_one_model():

@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import nearsay
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*repeat", "ignore:.*match nothing")
+pytestmark = pytest.mark.filterwarnings("ignore:.*match nothing")
 
 TEXTS = documents(12, seed=11)
 some_texts = st.lists(st.sampled_from(TEXTS), min_size=1, max_size=4)

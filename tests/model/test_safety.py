@@ -14,7 +14,6 @@ from nearsay.base.workspace import one_blas_thread
 from nearsay.cli import update
 
 MORE = documents(60, seed=9)
-pytestmark = pytest.mark.filterwarnings("ignore:.*repeat")
 
 
 @pytest.fixture

@@ -11,8 +11,6 @@ from releases import CASES, FIRST, FOLDER
 import nearsay
 from nearsay.store.manifest import read_manifest
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*repeat .* already in the model")
-
 
 @pytest.fixture(scope="module", params=sorted(FOLDER.glob("*.tar.xz")), ids=lambda path: path.name)
 def release(request, tmp_path_factory):

@@ -126,8 +126,8 @@ class Kernel:
                     raise
                 log.debug(f"{self.function.__name__} is compiled in a plainer way, after: {error!r}")
                 failures, dispatcher = failures + 1, None
-        if (cached := self._cached) and len(dispatcher.signatures) != self._sealed:
-            self._sealed = len(dispatcher.signatures)
+        if (cached := self._cached) and len(dispatcher.overloads) != self._sealed:
+            self._sealed = len(dispatcher.overloads)
             if dispatcher.stats.cache_misses:
                 cached.seal()
         return result

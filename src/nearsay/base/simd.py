@@ -122,6 +122,22 @@ def lowest_bit(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def highest_bit(_: Any, value: Any) -> Any:
+    """The position of the highest set bit of a non-zero uint64."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(63), builder.ctlz(args[0], cgutils.true_bit))
+
+    return types.int64(types.uint64), generate
+
+
+@intrinsic
+def bit_count(_: Any, value: Any) -> Any:
+    """How many bits of a uint64 are set."""
+    return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@intrinsic
 def top_bits(_: Any, lanes: Any) -> Any:
     """The top bit of each of up to 64 integer lanes, as a uint64 with the first lane lowest."""
 

@@ -135,10 +135,10 @@ def spilling() -> Iterator[None]:
         ) from error
 
 
-def per_thread(make: Callable[[], T]) -> Callable[[], T]:
-    """A function that gives each thread its own ``make()``, made once."""
-    made = cache(lambda thread: make())
-    return lambda: made(threading.get_ident())
+def per_thread(make: Callable[..., T]) -> Callable[..., T]:
+    """A function that gives each thread its own ``make(*arguments)``, made once."""
+    made = cache(lambda thread, *arguments: make(*arguments))
+    return lambda *arguments: made(threading.get_ident(), *arguments)
 
 
 class _BlasHold:

@@ -21,6 +21,7 @@ def run(args: Namespace) -> None:
 
     target = check_output(args, args.models)
     with writing(args, target) as resources, turn(target):
-        model = reduce(operator.add, (nearsay.load(path, **resources) for path in args.models))
+        models = [nearsay.load(path, **resources) for path in args.models]
+        model = reduce(operator.add, models)
         model.save(target, vectors=args.vectors, force=args.force)
-        report(args, model, args.output)
+        report(args, model, args.output, repeated=model.part.ledger.repeated - models[0].part.ledger.repeated)

@@ -49,6 +49,10 @@ def report(args: Namespace, model: "Model", path: str, **changes: int) -> None:
         return
     if read:
         say(str(read))
+    method, repeated = model.settings.method, changes.pop("repeated", 0)
+    if repeated and method.kind.is_text:
+        effect = "are damped" if method.damps_repeats else "count in full"
+        say(f"{repeated:,} tokens are in repeated {method.kind.unit_name}s, which {effect}.")
     done = "".join(f"{count:,} tokens {what}. " for what, count in changes.items() if count)
     later = "" if getattr(args, "vectors", True) else f" For its vectors, run: nearsay refresh {path}"
     say(

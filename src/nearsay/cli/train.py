@@ -26,6 +26,11 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--window", type=int, metavar="N", help="spectral, ri, dvrs: how many words on each side")
     add("--weights", metavar="KIND", help="spectral, ri: constant, linear, root or harmonic, by distance")
+    add(
+        "--repeats",
+        choices=("damp", "count"),
+        help="spectral: repeated paragraphs (default: damp, with a window)",
+    )
     add("--nonzeros", type=int, metavar="N", help="ri: the elements set in an index vector")
     add("--order", metavar="KIND", help="ri: permute by direction or position (default: none)")
     add("--context-weight", type=float, metavar="X", help="dvrs, beagle: 0 switches co-occurrence off")
@@ -52,4 +57,4 @@ def run(args: Namespace) -> None:
             options.inputs(args), like=args.like, cluster=args.cluster, **chosen, **resources
         )
         model.save(target, vectors=args.vectors, force=args.force)
-        report(args, model, args.output)
+        report(args, model, args.output, repeated=model.part.ledger.repeated)

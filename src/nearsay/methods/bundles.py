@@ -21,7 +21,7 @@ from nearsay.base.workspace import Workspace
 from nearsay.methods.method import Superposition
 from nearsay.methods.random import LANES, padded_width
 from nearsay.tally.cells import write_dense
-from nearsay.tally.occurrences import BREAK_SHIFT, WORD_MASK, Accumulate, Occurrences
+from nearsay.tally.occurrences import BREAK_SHIFT, WORD_MASK, Accumulator, Occurrences
 from nearsay.tally.part import Part
 from nearsay.tally.rows import Band, Layout
 from nearsay.text.settings import word_list
@@ -139,11 +139,11 @@ class Bundling(Superposition):
         environment: Array,
         within: int,
         work: Workspace,
-    ) -> Accumulate:
+    ) -> Accumulator:
         """``sum_rows(text, first, starts, running, out)`` is the method's kernel."""
         layout, is_context = self.layout, self.records(found.words, "near")
         width, edge = padded_width(layout.width), within << BREAK_SHIFT
-        bounds = np.flatnonzero(found.tokens >= edge) + 1
+        bounds = found.bounds(within)
         is_long = (np.diff(bounds) > _SHORT) & bool(self.context_weight)
         slots = (np.cumsum(is_long) * is_long).astype(np.int32)
         bundles = aligned_zeros((int(is_long.sum()) + 1, width), np.int16)
@@ -161,7 +161,7 @@ class Bundling(Superposition):
             sum_rows(text, first, starts, Running(context, order, recent, sums, layout.width), out)
             return out.trimmed()
 
-        return accumulate
+        return Accumulator(accumulate)
 
 
 @inline

@@ -40,6 +40,7 @@ class Context:
         is_ordered: Whether the order of a unit's tokens matters.
         labelled: Whether contexts are labels of their own, and not other words.
         unused: The settings that have no effect on this kind.
+        repeats: What ``spectral`` can do with repeated units. The first is the default.
         token_bytes: The memory that counting needs for each token.
     """
 
@@ -52,6 +53,7 @@ class Context:
     is_ordered: bool = True
     labelled: bool = False
     unused: tuple[str, ...] = ()
+    repeats: tuple[str, ...] = ("count",)
     token_bytes: int = 16
 
     def boundary(self, wrapped: bool) -> Boundary:
@@ -73,6 +75,7 @@ class Context:
 
 class Window(Context):
     name, unit_name, unit = "window", "paragraph", PARAGRAPH
+    repeats = ("damp", "count")
 
     def boundary(self, wrapped: bool) -> Boundary:
         return "empty line" if wrapped else "line"

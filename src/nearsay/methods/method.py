@@ -11,7 +11,7 @@ from nearsay.base.arrays import Array, lengths, spans
 from nearsay.base.errors import check_choice, check_range
 from nearsay.base.workspace import Workspace
 from nearsay.methods.contexts import CONTEXTS, Context, Window
-from nearsay.tally.occurrences import Accumulate, Occurrences
+from nearsay.tally.occurrences import Accumulator, Occurrences
 from nearsay.tally.part import Part
 from nearsay.tally.rows import Layout
 from nearsay.tally.tally import Tally
@@ -53,13 +53,17 @@ class Method(ABC):
         return CONTEXTS[self.context]
 
     @property
+    def damps_repeats(self) -> bool:
+        return False
+
+    @property
     def costs(self) -> tuple[int, int]:
         """The bytes that accumulating needs for each token and for each distinct word."""
         return self.kind.token_bytes, 300
 
     @abstractmethod
-    def accumulator(self, found: Occurrences, work: Workspace) -> Accumulate:
-        """A function that sums and packs the rows of a run of words."""
+    def accumulator(self, found: Occurrences, work: Workspace) -> Accumulator:
+        """What sums and packs the rows of a run of words. It may change ``found.tokens``."""
 
     def tally(self, batches: Iterable[Batch], work: Workspace) -> Tally:
         """The sum of some batches. Each is let go as soon as it is indexed, which halves the memory."""

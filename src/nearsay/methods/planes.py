@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from nearsay.base.arrays import Array
+from nearsay.base.arrays import Array, offsets_of
 from nearsay.base.errors import check_choice, check_range
 from nearsay.base.jit import inline
-from nearsay.base.simd import prefetch
-from nearsay.tally.occurrences import BREAK_SHIFT, WORD_MASK, Occurrences
+from nearsay.base.simd import highest_bit, load, lowest_bit, prefetch, top_bits
+from nearsay.tally.occurrences import BREAK_SHIFT, MARGIN, WORD_MASK, Occurrences
+from nearsay.tally.scratch import Scratch, add, is_crowded
 
 WEIGHTS: dict[str, Callable[[int, int], int]] = {
     "constant": lambda distance, window: 1,
@@ -22,7 +23,7 @@ WEIGHTS: dict[str, Callable[[int, int], int]] = {
 }
 """How a word's weight falls with distance. A weight of up to 13 packs into a cell's first byte."""
 
-_BEFORE, _AFTER = range(2)
+_USUAL_TAPS, _WIDE = 32, 1000
 
 
 def window_weights(weights: str, window: int) -> tuple[int, ...]:
@@ -35,13 +36,15 @@ def window_weights(weights: str, window: int) -> tuple[int, ...]:
 class Plane:
     """One kind of context: integer weights for the words ``before`` and ``after``, nearest first.
 
-    It reaches no further than the sentence, paragraph or document that ``within`` names.
+    It reaches no further than the sentence, paragraph or document that ``within`` names. If it
+    ``is_halved``, each word has two columns, so that repeats can be damped.
     """
 
     name: str
     within: int
     before: tuple[int, ...] = ()
     after: tuple[int, ...] = ()
+    is_halved: bool = False
 
     @classmethod
     def at(cls, offset: int, within: int, weight: int = 1) -> "Plane":
@@ -60,103 +63,109 @@ class Plane:
         return sum(map(bool, self.before + self.after))
 
 
-def most_contexts(planes: Sequence[Plane], found: Occurrences) -> Callable[[Array], Array]:
-    """A function from the ``starts`` of some words to a bound on each one's count of contexts."""
-    taps = sum(plane.taps for plane in planes)
-    if taps < 1000:
-        return lambda starts: np.diff(starts) * taps
-    # A basket's reach is far more than it holds, so its real size is the bound.
-    sizes = np.diff(np.flatnonzero(found.tokens >= planes[0].within << BREAK_SHIFT)).astype(np.int16)
-    at = sizes.repeat(sizes)
-    return lambda starts: np.add.reduceat(
-        at[found.places[starts[0] : starts[-1]] - 1], starts[:-1] - starts[0], dtype=np.int64
-    )
+class Sides(NamedTuple):
+    """Each side of each plane that reaches anything.
+
+    Side ``i`` looks ``forward[i]`` or back, for up to ``reaches[i]`` tokens. It adds ``weights[i]`` from
+    column ``firsts[i]`` on, and stops at the end of a unit of level ``levels[i]``.
+    """
+
+    forward: Array
+    reaches: Array
+    weights: Array
+    firsts: Array
+    levels: Array
 
 
 class Scan(NamedTuple):
-    """What ``gather`` needs to know of the text and the planes.
-
-    ``firsts`` and ``edges`` hold each plane's first column, and the least token that ends its reach.
-    ``reaches`` and ``weights`` are by plane and side. The rest are as in ``Occurrences``.
-    """
+    """What ``gather`` needs. ``repeats`` holds the count of each observation, if the tokens are those."""
 
     tokens: Array
     places: Array
     repeats: Array
-    firsts: Array
-    edges: Array
-    reaches: Array
-    weights: Array
+    sides: Sides
 
 
-class Gathered(NamedTuple):
-    """One word's contexts: a sum for each column, and the columns touched."""
-
-    sums: Array
-    touched: Array
-
-    @classmethod
-    def empty(cls, columns: int) -> "Gathered":
-        return cls(np.zeros(columns, np.int64), np.empty(columns + 1, np.uint32))
-
-
-def scan_of(planes: Sequence[Plane], found: Occurrences) -> Scan:
-    reaches = np.array([(len(plane.before), len(plane.after)) for plane in planes])
-    weights = np.zeros((len(planes), 2, reaches.max()), np.int64)
-    for own, plane in zip(weights, planes, strict=True):
-        own[_BEFORE, : len(plane.before)], own[_AFTER, : len(plane.after)] = plane.before, plane.after
-    firsts = np.arange(len(planes)) * len(found.words)
-    edges = np.array([plane.within << BREAK_SHIFT for plane in planes])
-    return Scan(found.tokens, found.places, found.weights, firsts, edges, reaches, weights)
+def scan_of(planes: Sequence[Plane], found: Occurrences, plane_width: int) -> Scan:
+    listed = [
+        (forward, len(side), side, i * plane_width, plane.within)
+        for i, plane in enumerate(planes)
+        for forward, side in ((False, plane.before), (True, plane.after))
+        if side
+    ]
+    forward, reaches, sides, firsts, levels = zip(*listed, strict=True)
+    weights = np.array([side + (0,) * (max(reaches) - len(side)) for side in sides], np.int32)
+    own = Sides(np.array(forward), np.array(reaches), weights, np.array(firsts), np.array(levels))
+    return Scan(found.tokens, found.places, found.weights, own)
 
 
-@inline
-def _add_side(
-    scan: Scan, start: int, plane: int, side: int, times: int, out: Gathered, count: int, listing: bool
-) -> int:
-    """Add the words on one side of ``start``."""
-    tokens, first, edge, direction = scan.tokens, scan.firsts[plane], scan.edges[plane], 2 * side - 1
-    token = tokens[uint64(start)]
-    for step in range(scan.reaches[plane, side]):
-        following = tokens[uint64(min(start + direction * (step + 1), len(tokens) - 1))]
-        if (token if side == _AFTER else following) >= edge:
-            break
-        token = following
-        column = uint64(first + (token & WORD_MASK))
-        weight = scan.weights[uint64(plane), uint64(side), uint64(step)] * times
-        if listing:
-            out.touched[uint64(count)] = column
-            count += (out.sums[column] == 0) & (weight != 0)
-        out.sums[column] += weight
-    return count
+class Bounds:
+    """The most contexts that some words can have, and the most that one of their cells can hold."""
+
+    def __init__(self, planes: Sequence[Plane], found: Occurrences) -> None:
+        self._found, self._taps = found, sum(plane.taps for plane in planes)
+        self._top_weight = max(plane.top_weight for plane in planes)
+        self._totals: Array | None = None
+        if self._taps >= _WIDE:  # A basket's reach is far more than it holds, so its real size is the bound.
+            sizes = np.diff(found.bounds(planes[0].within)).astype(np.int16)
+            self._totals = offsets_of(sizes.repeat(sizes)[found.places - MARGIN])
+
+    def contexts(self, starts: Array) -> Array:
+        return np.diff(starts) * self._taps if self._totals is None else np.diff(self._totals[starts])
+
+    def dtype(self, starts: Array) -> type:
+        """The narrowest integers for their sums. A row of 32-bit sums takes half as much of the caches."""
+        fits = not len(self._found.weights) and self.contexts(starts).max() * self._top_weight < 1 << 31
+        return np.int32 if fits else np.int64
+
+    def sizes(self) -> Array | None:
+        """The sizes of an ``Accumulator``."""
+        return None if self._totals is None else self.contexts(self._found.starts) // _USUAL_TAPS + 1
 
 
 @inline
-def _gather(scan: Scan, start: int, stop: int, out: Gathered, listing: bool) -> int:
-    count = 0
+def _ends(tokens: Array, start: int, level: int) -> int:
+    """A bit for each of ``MARGIN`` tokens, set where a unit of ``level`` ends."""
+    return top_bits((load(tokens, start, MARGIN) >> 1) + (4 - level << BREAK_SHIFT - 1))
+
+
+@inline
+def _reach(tokens: Array, place: int, forward: bool, level: int, most: int) -> int:
+    """How many tokens stand on one side of ``place`` in its unit, up to ``most``."""
+    found = 0
+    while True:
+        if forward:
+            run = lowest_bit(_ends(tokens, place + found, level) | uint64(1 << MARGIN))
+        else:
+            run = MARGIN - highest_bit(_ends(tokens, place - found - MARGIN, level) << uint64(1) | uint64(1))
+        found += run
+        if (run < MARGIN) | (found >= most):
+            return min(found, most)
+
+
+@inline
+def _gather(scan: Scan, start: int, stop: int, row: Scratch, crowded: bool) -> None:
+    tokens, sides = scan.tokens, scan.sides
     for i in range(start, stop):
-        ahead = int64(scan.places[uint64(min(i + 12, len(scan.places) - 1))])
-        for offset in (-20, -4, 12, 20):
-            prefetch(scan.tokens, ahead + offset)
+        ahead = int64(scan.places[uint64(min(i + 8, len(scan.places) - 1))])
+        for offset in range(-MARGIN, MARGIN + 1, 16):
+            prefetch(tokens, ahead + offset)
         place = int64(scan.places[uint64(i)])
-        times, planes = 1, range(len(scan.firsts))
-        if len(scan.repeats):  # An observation's item looks forward, in plane 0, and its context back.
-            times, side = scan.repeats[(place - 1) >> 1], (place - 1) & 1
-            planes = range(side, min(side + 1, len(scan.firsts)))
-        for plane in planes:
-            count = _add_side(scan, place, plane, _BEFORE, times, out, count, listing)
-            count = _add_side(scan, place, plane, _AFTER, times, out, count, listing)
-    return count
+        times = scan.repeats[(place - MARGIN) >> 1] if len(scan.repeats) else 1
+        for side in range(len(sides.firsts)):
+            first, forward, weights = sides.firsts[side], sides.forward[side], sides.weights[side]
+            at, step = place, 1 if forward else -1
+            for k in range(_reach(tokens, place, forward, sides.levels[side], sides.reaches[side])):
+                at += step
+                add(row, first + (tokens[uint64(at)] & WORD_MASK), weights[k] * times, crowded)
 
 
 @inline
-def gather(scan: Scan, start: int, stop: int, out: Gathered) -> int:
-    """Add the contexts of ``places[start:stop]`` to ``out``. Returns the count of columns touched."""
-    if (stop - start) * min(scan.weights.shape[2], 20) * 16 < len(out.sums):
-        return _gather(scan, start, stop, out, True)
-    # A frequent word touches so many columns that it is quicker to look for them afterwards.
-    count = _gather(scan, start, stop, out, False)
-    for column in range(len(out.sums)):
-        out.touched[uint64(count)] = column
-        count += out.sums[column] != 0
-    return count
+def gather(scan: Scan, start: int, stop: int, row: Scratch) -> bool:
+    """Add the contexts of ``places[start:stop]`` to ``row``. Returns whether it did so as to a crowded one."""
+    crowded = is_crowded(row, (stop - start) * min(scan.sides.weights.shape[1], _USUAL_TAPS))
+    if crowded:  # Each call is compiled for its own case.
+        _gather(scan, start, stop, row, True)
+    else:
+        _gather(scan, start, stop, row, False)
+    return crowded

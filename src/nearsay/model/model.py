@@ -31,6 +31,7 @@ from nearsay.model.training import Job
 from nearsay.store import saving, targets
 from nearsay.store.manifest import read_manifest
 from nearsay.store.snapshot import Snapshot
+from nearsay.tally.ledger import Ledger
 from nearsay.tally.part import Part
 from nearsay.tally.tally import Tally
 from nearsay.text.custom import Tokenizer
@@ -42,7 +43,7 @@ _REPEATS_TO_WARN = 0.02
 
 @dataclass(frozen=True)
 class Change:
-    """How many ``tokens`` an update added, and how many of them were in text already ``repeated``."""
+    """How many ``tokens`` an update added, and how many of them were in ``repeated`` units of text."""
 
     tokens: int
     repeated: int
@@ -200,15 +201,7 @@ class Model:
         if kind.is_text:
             check_not_a_word_list(int(ledger.counts[ledger.lengths == 1].sum()), tokens, kind.unit_name)
         with self._changing:
-            repeated = int(
-                (ledger.counts * ledger.lengths)[self._state.tally.times_seen(ledger.hashes) > 0].sum()
-            )
-            if kind.is_text and repeated > _REPEATS_TO_WARN * tokens:
-                message = (
-                    f"{repeated:,} of these {tokens:,} tokens ({repeated / tokens:.0%}) repeat "
-                    f"{kind.unit_name}s that are already in the model. They now count again."
-                )
-                warnings.warn(message, NearsayWarning, stacklevel=2)
+            repeated = self._repeats(ledger, tokens)
             self._state = self._plus(text, self.settings, changed=bool(self._state.tally.added))
         return Change(tokens, repeated)
 
@@ -218,6 +211,18 @@ class Model:
         with self._changing:
             self._state = self._minus(text)
         return text.tally.tokens
+
+    def _repeats(self, ledger: Ledger, tokens: int) -> int:
+        """How many of the tokens about to be added are in repeats. Many draw a warning, unless damped."""
+        method, is_new = self.settings.method, self._state.tally.times_seen(ledger.hashes) == 0
+        repeated = tokens - int(ledger.lengths[is_new].sum())
+        if method.kind.is_text and not method.damps_repeats and repeated > _REPEATS_TO_WARN * tokens:
+            message = (
+                f"{repeated:,} of these {tokens:,} tokens ({repeated / tokens:.0%}) repeat {method.kind.unit_name}s "
+                "that are already in the model or earlier in the text. Each copy counts in full."
+            )
+            warnings.warn(message, NearsayWarning, stacklevel=3)
+        return repeated
 
     def _plus(self, other: State, settings: Settings, changed: bool) -> State:
         state = self._state
@@ -254,7 +259,10 @@ class Model:
         if not isinstance(other, Model):
             return NotImplemented
         with self._changing:
-            self._state = self._plus(other._state, self.settings.for_sum(other.settings), changed=True)
+            added, settings = other._state, self.settings.for_sum(other.settings)
+            if tokens := added.tally.tokens:
+                self._repeats(added.tally.ledger(), tokens)
+            self._state = self._plus(added, settings, changed=True)
             self._generations |= other._generations
         return self
 

@@ -8,7 +8,9 @@ VERSION = 2
 _TALLY: dict[str, Any] = {
     "integers": "apart",
 }
-_SPECTRAL_TALLY: dict[str, Any] = {}
+_SPECTRAL_TALLY: dict[str, Any] = {
+    "repeats": "count",
+}
 _READ_OUT: dict[str, Any] = {
     "exclude": [],
     "max_words": None,

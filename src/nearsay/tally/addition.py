@@ -9,10 +9,11 @@ from numba import uint64
 from nearsay.base.arrays import SLACK, Array, offsets_of, spans_by_cost
 from nearsay.base.jit import kernel
 from nearsay.base.workspace import Workspace, per_thread
-from nearsay.tally.cells import Scratch, add_dense, mark, read_cell, write_dense, write_sparse
+from nearsay.tally.cells import add_dense, read_cell, write_dense
 from nearsay.tally.ledger import Ledger
 from nearsay.tally.part import Part, canonical_order
 from nearsay.tally.rows import BAND_BYTES, Band, Layout, Rows
+from nearsay.tally.scratch import Scratch, add, write_sparse
 from nearsay.text.vocabulary import Interner
 
 
@@ -71,22 +72,30 @@ class _Pieces(NamedTuple):
 
 
 class _Sources(NamedTuple):
-    """Source ``s`` has the sign ``signs[s]``, and its word ``w`` is ``new_ids[firsts[s] + w]`` of ``words``."""
+    """Source ``s`` has the sign ``signs[s]``, and column ``c`` of each of its planes is ``new_ids[firsts[s] + c]``."""
 
     signs: Array
     new_ids: Array
     firsts: Array
-    words: int
+    plane_width: int
 
 
 class _Adder:
     """Adds rows from several sources. ``renames`` gives each source's words their new ids."""
 
     def __init__(self, signs: list[int], renames: list[Array], layout: Layout, words: int) -> None:
-        if not layout.planes:
-            renames, words = [np.arange(layout.width, dtype=np.int32)] * len(signs), layout.width
+        if layout.planes:
+            halves = np.arange(layout.halves, dtype=np.int32)
+            renames = [(layout.halves * rename[:, None] + halves).ravel() for rename in renames]
+            columns = layout.halves * words
+        else:
+            renames, columns = [np.arange(layout.width, dtype=np.int32)] * len(signs), layout.width
         firsts = offsets_of(np.array([len(rename) for rename in renames]))
-        self.layout, self.sources = layout, _Sources(np.array(signs), np.concatenate(renames), firsts, words)
+        self.layout, self.sources = (
+            layout,
+            _Sources(np.array(signs), np.concatenate(renames), firsts, columns),
+        )
+        self.words = words
         self.scratch = per_thread(lambda: Scratch.empty(layout.columns(words)))
 
     def add(self, addends: list[_Addend], count: int) -> Band:
@@ -101,14 +110,14 @@ class _Adder:
         data = np.concatenate([*(each.data for each in addends), np.zeros(SLACK, np.uint8)])
         order = np.argsort(targets)
         pieces = _Pieces(data, starts[order], (starts + lengths)[order], sources[order], targets[order])
-        out = self.layout.room(np.bincount(targets, lengths, count).astype(np.int64), self.sources.words)
+        out = self.layout.room(np.bincount(targets, lengths, count).astype(np.int64), self.words)
         _add(pieces, self.sources, self.layout.dense, self.scratch(), out)
         return out.trimmed()
 
 
 @kernel
 def _add(pieces: _Pieces, sources: _Sources, dense: bool, row: Scratch, out: Band) -> None:
-    end, sums = 0, row.sums
+    end, sums = 0, row.sums[: sources.plane_width] if dense else row.sums
     for piece in range(len(pieces.targets)):
         target, source, at, stop = (
             pieces.targets[piece],
@@ -124,12 +133,10 @@ def _add(pieces: _Pieces, sources: _Sources, dense: bool, row: Scratch, out: Ban
             skipped, value, at = read_cell(pieces.data, at)
             old += skipped + 1
             while old >= last:
-                old, plane_start = old - (last - first), plane_start + sources.words
+                old, plane_start = old - (last - first), plane_start + sources.plane_width
             # A word that is forgotten has no new id. Its cells cancel, so they can be passed over.
-            if sources.new_ids[uint64(old)] >= 0 and plane_start < len(sums):
-                column = plane_start + sources.new_ids[uint64(old)]
-                sums[uint64(column)] += sign * value
-                mark(row.marks, column)
+            if sources.new_ids[uint64(old)] >= 0 and plane_start + sources.plane_width <= len(sums):
+                add(row, plane_start + sources.new_ids[uint64(old)], sign * value, False)
         if piece + 1 == len(pieces.targets) or pieces.targets[piece + 1] != target:
             start = end
             if dense:
@@ -137,5 +144,5 @@ def _add(pieces: _Pieces, sources: _Sources, dense: bool, row: Scratch, out: Ban
                 for i in range(len(sums)):
                     sums[i] = 0
             else:
-                end = write_sparse(row, out.data, start)
+                end = write_sparse(row, False, out.data, start)
             out.sizes[target] = end - start

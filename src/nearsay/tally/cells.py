@@ -8,14 +8,11 @@ skipped. Codes 0 to 12 are the values 1 to 13. After codes 13, 14 and 15 the val
 in 1, 3 or 8 bytes. All numbers are little-endian.
 """
 
-from typing import NamedTuple
-
-import numpy as np
 from numba import int8, int64, uint64
 
 from nearsay.base.arrays import Array
 from nearsay.base.jit import inline
-from nearsay.base.simd import lowest_bit, peek, poke
+from nearsay.base.simd import peek, poke
 
 MAX_CELL_BYTES = 14
 
@@ -41,51 +38,6 @@ def read_cell(data: Array, at: int) -> tuple[int, int, int]:
     spare = -8 * more & 63
     escaped = int64(peek(data, at + size)) << spare >> spare
     return (head & ((1 << 8 * size) - 1)) >> 6, escaped if more else code + 1, at + size + more
-
-
-class Scratch(NamedTuple):
-    """A row to add into: its sums, and three levels of bits that mark the columns touched.
-
-    Each bit of a level stands for 64 bits of the level below, so a row is written out in column
-    order at a cost that follows its cells and not its width.
-    """
-
-    sums: Array
-    marks: Array
-
-    @classmethod
-    def empty(cls, columns: int) -> "Scratch":
-        return cls(np.zeros(columns, np.int64), np.zeros((3, columns // 64 + 1), np.uint64))
-
-
-@inline
-def mark(marks: Array, column: int) -> None:
-    for level in range(3):
-        marks[level, uint64(column >> 6 * level + 6)] |= uint64(1) << uint64(column >> 6 * level & 63)
-
-
-@inline
-def write_sparse(row: Scratch, out: Array, at: int) -> int:
-    """Pack the marked cells at ``out[at]`` and clear the scratch row. Returns the end."""
-    sums, marks, following = row.sums, row.marks, 0
-    for top in range((len(sums) >> 18) + 1):
-        upper, marks[2, top] = marks[2, top], 0
-        while upper:
-            middle = top << 6 | lowest_bit(upper)
-            upper &= upper - uint64(1)
-            inner, marks[1, uint64(middle)] = marks[1, uint64(middle)], 0
-            while inner:
-                bottom = middle << 6 | lowest_bit(inner)
-                inner &= inner - uint64(1)
-                bits, marks[0, uint64(bottom)] = marks[0, uint64(bottom)], 0
-                while bits:
-                    column = bottom << 6 | lowest_bit(bits)
-                    bits &= bits - uint64(1)
-                    value, sums[uint64(column)] = sums[uint64(column)], 0
-                    if value:
-                        at = write_cell(out, at, column - following, value)
-                        following = column + 1
-    return at
 
 
 @inline

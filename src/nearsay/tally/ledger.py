@@ -54,6 +54,11 @@ class Ledger:
         columns = [(ledger.hashes, sign * ledger.counts, ledger.lengths) for sign, ledger in terms]
         return cls.of(*map(np.concatenate, zip(*columns, strict=True)))
 
+    @property
+    def repeated(self) -> int:
+        """The tokens in every copy of a unit but the first."""
+        return int((self.counts - 1) @ self.lengths)
+
     def times_seen(self, hashes: Array) -> Array:
         if not len(self.hashes):
             return np.zeros(len(hashes), np.int64)

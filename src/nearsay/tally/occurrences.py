@@ -6,6 +6,8 @@ nearest cache, each thread owns the rows that it writes, and a row is packed as 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numba import uint32, uint64
@@ -24,18 +26,29 @@ from nearsay.text.vocabulary import Vocabulary
 BREAK_SHIFT = 30
 WORD_MASK = (1 << BREAK_SHIFT) - 1
 
-Accumulate = Callable[[int, Array], Band]
-"""Given a first word and ``starts`` for it and some that follow, sums and packs their rows."""
+MARGIN = 32
+"""Kernels read this many tokens at a time, so as many false ones stand at each end."""
 
 _BAND_TOKENS = 1 << 18
+
+
+class Accumulator(NamedTuple):
+    """``rows(first, starts)`` sums and packs the rows of a word and some that follow, given their ``starts``.
+
+    ``sizes`` says what each word costs, counted in tokens of ordinary text. It is the word's occurrences
+    if not given.
+    """
+
+    rows: Callable[[int, Array], Band]
+    sizes: Array | None = None
 
 
 @dataclass(frozen=True)
 class Occurrences:
     """Word ``w`` stands at ``places[starts[w] : starts[w + 1]]`` in ``tokens``.
 
-    A token is a word's id, with what ends after it in the top two bits. ``tokens[0]`` only marks
-    the start, so a token's place is its index in the batch plus one.
+    A token is a word's id, with what ends after it in the top two bits. Its place is its index
+    in the batch plus ``MARGIN``.
     """
 
     words: Vocabulary
@@ -63,8 +76,8 @@ class Occurrences:
         ranks[order], firsts[order] = np.arange(len(order)), starts[:-1]
         for row in seen:
             row[:], firsts = firsts, firsts + row
-        tokens, places = np.empty(size + 1, np.uint32), np.empty(size, np.uint32)
-        tokens[0] = DOCUMENT << BREAK_SHIFT
+        tokens, places = np.empty(size + 2 * MARGIN, np.uint32), np.empty(size, np.uint32)
+        tokens[:MARGIN] = tokens[-MARGIN:] = DOCUMENT << BREAK_SHIFT
 
         def fill(i: int) -> None:
             _index(batch.ids, batch.breaks, slices[i].start, slices[i].stop, ranks, seen[i], tokens, places)
@@ -72,7 +85,21 @@ class Occurrences:
         work.run(fill, range(len(slices)))
         return cls(batch.words.take(order), counts[order], uses[order], tokens, places, starts, batch.weights)
 
-    def rows(self, accumulate: Accumulate, layout: Layout, work: Workspace) -> Rows:
+    def bounds(self, level: int) -> Array:
+        """The place where each sentence, paragraph or document starts, and where the last ends."""
+        return np.flatnonzero(self.tokens[MARGIN - 1 : -MARGIN] >= level << BREAK_SHIFT) + MARGIN
+
+    def stretches(self, level: int) -> list[slice]:
+        """The tokens in stretches of whole sentences, paragraphs or documents, to share among threads."""
+        edges = [MARGIN]
+        while edges[-1] < (end := len(self.tokens) - MARGIN):
+            edge = min(edges[-1] + 2 * _BAND_TOKENS, end)
+            while self.tokens[edge - 1] < level << BREAK_SHIFT:
+                edge += 1
+            edges.append(edge)
+        return [slice(start, stop) for start, stop in pairwise(edges)]
+
+    def rows(self, accumulator: Accumulator, layout: Layout, work: Workspace) -> Rows:
         """Every word's row."""
         # A word too frequent for one thread's share is summed in pieces, which are then added.
         share = max(len(self.places) // (2 * work.threads), _BAND_TOKENS)
@@ -82,17 +109,18 @@ class Occurrences:
             for word in range(heavy)
             for start in range(self.starts[word], self.starts[word + 1], share)
         ]
-        done = work.run(lambda piece: accumulate(*piece), pieces)
+        done = work.run(lambda piece: accumulator.rows(*piece), pieces)
         owners = np.array([word for word, _ in pieces], np.int64)
         bands = [add_pieces(Rows(done), owners, layout, len(self.words))] if heavy else []
 
         def band(span: slice) -> Band:
             first, last = heavy + span.start, heavy + span.stop
-            data, sizes = accumulate(first, self.starts[first : last + 1])
+            data, sizes = accumulator.rows(first, self.starts[first : last + 1])
             return Band(work.keep(data), sizes)
 
         row_cost = 4 + layout.width // 16 if layout.dense else 4
-        costs = self.starts[heavy:] + row_cost * np.arange(len(self.starts) - heavy)
+        sizes = np.diff(self.starts) if accumulator.sizes is None else accumulator.sizes
+        costs = offsets_of(sizes[heavy:] + row_cost)
         return Rows(bands + work.run(band, spans_by_cost(costs, _BAND_TOKENS), "Counting"))
 
 
@@ -116,6 +144,6 @@ def _index(
     for i in range(start, stop):
         prefetch(places, cursors[uint64(ids[uint64(min(i + 16, stop - 1))])])
         word = uint64(ids[uint64(i)])
-        tokens[uint64(i + 1)] = ranks[word] | uint32(breaks[uint64(i)]) << BREAK_SHIFT
-        places[uint64(cursors[word])] = i + 1
+        tokens[uint64(i + MARGIN)] = ranks[word] | uint32(breaks[uint64(i)]) << BREAK_SHIFT
+        places[uint64(cursors[word])] = i + MARGIN
         cursors[word] += 1

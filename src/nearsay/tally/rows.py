@@ -28,14 +28,15 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """What a row's columns are: ``planes`` runs of one for each word, or a fixed ``width``."""
+    """What a row's columns are: a fixed ``width``, or ``planes`` runs of ``halves`` columns for each word."""
 
     planes: int = 0
     width: int = 0
     dense: bool = False
+    halves: int = 1
 
     def columns(self, words: int) -> int:
-        return self.width + self.planes * words
+        return self.width + self.planes * self.halves * words
 
     def room(self, cells: Array, words: int) -> Band:
         """An empty band for rows that hold at most so many ``cells`` each."""

@@ -71,6 +71,8 @@ class Tally:
         return replace(self, added=(part,), removed=())
 
     def ledger(self) -> Ledger:
+        if len(self.added) == 1 and not self.removed:
+            return self.added[0].ledger
         return Ledger.sum([(sign, part.ledger) for sign, part in self.terms])
 
     def times_seen(self, hashes: Array) -> Array:

@@ -18,7 +18,7 @@ from nearsay.base.workspace import Workspace
 from nearsay.methods import fourier, random
 from nearsay.methods.beagle.kernel import LONGEST, MARGIN, RIGHT_SHIFT, Binding, sum_rows
 from nearsay.methods.bundles import Bundling
-from nearsay.tally.occurrences import Accumulate, Occurrences
+from nearsay.tally.occurrences import Accumulator, Occurrences
 from nearsay.tally.part import Part
 from nearsay.text.tokens import SENTENCE
 from nearsay.text.vocabulary import Vocabulary
@@ -74,7 +74,7 @@ class Beagle(Bundling):
         signs = (1 - 2 * (steps // half % 2)).astype(np.int8)  # Half a turn on lies the conjugate.
         return vectors.take(steps % half, axis=1), vectors.take(half + steps % half, axis=1) * signs
 
-    def accumulator(self, found: Occurrences, work: Workspace) -> Accumulate:
+    def accumulator(self, found: Occurrences, work: Workspace) -> Accumulator:
         placeholder = np.hstack([self.placeholder, *self._spectra(self.placeholder)])
         table = aligned_zeros((len(found.words), placeholder.shape[1]), np.int8)
 

@@ -13,7 +13,7 @@ from nearsay.base.workspace import Workspace
 from nearsay.methods import fourier, random
 from nearsay.methods.bundles import Bundling
 from nearsay.methods.dvrs.kernel import sum_rows
-from nearsay.tally.occurrences import Accumulate, Occurrences
+from nearsay.tally.occurrences import Accumulator, Occurrences
 from nearsay.tally.part import Part
 from nearsay.text.tokens import PARAGRAPH
 from nearsay.text.vocabulary import Vocabulary
@@ -70,7 +70,7 @@ class Dvrs(Bundling):
         real, imaginary, rest = np.split(self.sequence, [half, 2 * half], axis=1)
         return table, np.hstack([real, real, rest, -imaginary, imaginary, rest])
 
-    def accumulator(self, found: Occurrences, work: Workspace) -> Accumulate:
+    def accumulator(self, found: Occurrences, work: Workspace) -> Accumulator:
         environment, sequence = self._factors(self.environment(found.words, work))
         factors = aligned_zeros(sequence.shape, np.int16)
         factors[:] = sequence

@@ -13,7 +13,7 @@ from nearsay.methods.contexts import CONTEXTS
 from nearsay.methods.method import Superposition
 from nearsay.methods.planes import Plane, window_weights
 from nearsay.methods.ri.projection import Projection, projector
-from nearsay.tally.occurrences import Accumulate, Occurrences
+from nearsay.tally.occurrences import Accumulator, Occurrences
 from nearsay.tally.part import Part
 from nearsay.tally.rows import Layout
 from nearsay.text.settings import word_list
@@ -86,7 +86,7 @@ class RandomIndexing(Superposition):
     def _is_context(self, words: Vocabulary) -> Array:
         return Vocabulary.of(() if self.kind.planes else self.stop_words).find(words) < 0
 
-    def accumulator(self, found: Occurrences, work: Workspace) -> Accumulate:
+    def accumulator(self, found: Occurrences, work: Workspace) -> Accumulator:
         vectors, is_context = self.index_vectors(found.words), self._is_context(found.words)
         return projector(self._planes, found, Projection(vectors, self._permutations, is_context))
 

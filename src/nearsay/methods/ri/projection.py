@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from numba import int64, uint32, uint64
+from numba import int64, uint64
 
 from nearsay.base.arrays import Array
 from nearsay.base.jit import kernel
 from nearsay.base.simd import prefetch
 from nearsay.base.workspace import per_thread
-from nearsay.methods.planes import Gathered, Plane, Scan, gather, most_contexts, scan_of
-from nearsay.tally.cells import Scratch, mark, write_sparse
-from nearsay.tally.occurrences import Accumulate, Occurrences
+from nearsay.methods.planes import Bounds, Plane, Scan, gather, scan_of
+from nearsay.tally.occurrences import Accumulator, Occurrences
 from nearsay.tally.rows import Band, Layout
+from nearsay.tally.scratch import Scratch, add, drain, write_sparse
 
 
 class Projection(NamedTuple):
@@ -24,38 +24,35 @@ class Projection(NamedTuple):
 
 
 @kernel
-def _project(scan: Scan, starts: Array, by: Projection, gathered: Gathered, row: Scratch, out: Band) -> None:
-    end, (words, nonzeros), touched = 0, by.index_vectors.shape, gathered.touched
+def _project(scan: Scan, starts: Array, by: Projection, counts: Scratch, row: Scratch, out: Band) -> None:
+    end, (words, nonzeros), columns = 0, by.index_vectors.shape, counts.columns
     for own in range(len(out.sizes)):
-        count = gather(scan, starts[own], starts[own + 1], gathered)
-        is_full = count * nonzeros > len(row.sums)
-        for i in range(count):
-            prefetch(by.index_vectors, uint32(touched[min(i + 8, count - 1)]) % uint32(words) * nonzeros)
-            column = touched[i]
-            plane = uint64(uint32(column) // uint32(words))
-            word = uint64(column - plane * uint64(words))
-            times, gathered.sums[column] = gathered.sums[column], 0
+        cells = drain(counts, gather(scan, starts[own], starts[own + 1], counts))
+        plane = first = 0
+        for i in range(cells):
+            column = int64(columns[i])
+            while column >= first + words:
+                plane, first = plane + 1, first + words
+            prefetch(by.index_vectors, (columns[min(i + 8, cells - 1)] - first) * nonzeros)
+            word = uint64(column - first)
+            times, counts.sums[uint64(column)] = int64(counts.sums[uint64(column)]), 0
             if by.is_context[word]:
                 for k in range(nonzeros):
-                    position = by.permutations[plane, by.index_vectors[word, k]]
-                    row.sums[position] += times
+                    add(row, by.permutations[uint64(plane), by.index_vectors[word, k]], times, True)
                     times = -times
-                    if not is_full:
-                        mark(row.marks, int64(position))
-        for position in range(len(row.sums) * is_full):
-            mark(row.marks, position)
-        start, end = end, write_sparse(row, out.data, end)
+        start, end = end, write_sparse(row, True, out.data, end)
         out.sizes[own] = end - start
 
 
-def projector(planes: Sequence[Plane], found: Occurrences, by: Projection) -> Accumulate:
-    scan, columns = scan_of(planes, found), len(planes) * len(found.words)
-    layout, most = Layout(width=by.permutations.shape[1]), most_contexts(planes, found)
-    scratch = per_thread(lambda: (Gathered.empty(columns), Scratch.empty(layout.width)))
+def projector(planes: Sequence[Plane], found: Occurrences, by: Projection) -> Accumulator:
+    scan, bounds = scan_of(planes, found, len(found.words)), Bounds(planes, found)
+    layout = Layout(width=by.permutations.shape[1])
+    counts = per_thread(lambda dtype: Scratch.empty(len(planes) * len(found.words), dtype))
+    row = per_thread(lambda: Scratch.empty(layout.width))
 
     def accumulate(first: int, starts: Array) -> Band:
-        out = layout.room(most(starts) * by.index_vectors.shape[1], 0)
-        _project(scan, starts, by, *scratch(), out)
+        out = layout.room(bounds.contexts(starts) * by.index_vectors.shape[1], 0)
+        _project(scan, starts, by, counts(bounds.dtype(starts)), row(), out)
         return out.trimmed()
 
-    return accumulate
+    return Accumulator(accumulate, bounds.sizes())

@@ -3,43 +3,42 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import int64
 
 from nearsay.base.arrays import Array
 from nearsay.base.jit import kernel
 from nearsay.base.workspace import per_thread
-from nearsay.methods.planes import Gathered, Plane, Scan, gather, most_contexts, scan_of
-from nearsay.tally.cells import Scratch, mark, read_cell, write_sparse
-from nearsay.tally.occurrences import Accumulate, Occurrences
+from nearsay.methods.planes import Bounds, Plane, Scan, gather, scan_of
+from nearsay.tally.cells import read_cell
+from nearsay.tally.occurrences import Accumulator, Occurrences
 from nearsay.tally.rows import Band, Layout
+from nearsay.tally.scratch import Scratch, write_sparse
 
 
 @kernel
-def _count(scan: Scan, starts: Array, row: Scratch, touched: Array, out: Band) -> None:
+def _count(scan: Scan, starts: Array, row: Scratch, out: Band) -> None:
     end = 0
     for word in range(len(out.sizes)):
-        for i in range(gather(scan, starts[word], starts[word + 1], Gathered(row.sums, touched))):
-            mark(row.marks, int64(touched[i]))
-        start, end = end, write_sparse(row, out.data, end)
+        crowded = gather(scan, starts[word], starts[word + 1], row)
+        start, end = end, write_sparse(row, crowded, out.data, end)
         out.sizes[word] = end - start
 
 
-def counter(planes: Sequence[Plane], found: Occurrences) -> Accumulate:
-    layout, scan = Layout(planes=len(planes)), scan_of(planes, found)
-    columns, most = layout.columns(len(found.words)), most_contexts(planes, found)
-    scratch = per_thread(lambda: (Scratch.empty(columns), np.empty(columns + 1, np.uint32)))
+def counter(planes: Sequence[Plane], layout: Layout, found: Occurrences) -> Accumulator:
+    words, bounds = len(found.words), Bounds(planes, found)
+    scan = scan_of(planes, found, layout.halves * words)
+    scratch = per_thread(lambda dtype: Scratch.empty(layout.columns(words), dtype))
 
     def accumulate(first: int, starts: Array) -> Band:
-        out = layout.room(most(starts), len(found.words))
-        _count(scan, starts, *scratch(), out)
+        out = layout.room(bounds.contexts(starts), words)
+        _count(scan, starts, scratch(bounds.dtype(starts)), out)
         return out.trimmed()
 
-    return accumulate
+    return Accumulator(accumulate, bounds.sizes())
 
 
 @kernel
 def _unpack_plane(
-    data: Array, offsets: Array, first: int, words: int, values: Array, columns: Array, ends: Array
+    data: Array, offsets: Array, first: int, width: int, values: Array, columns: Array, ends: Array
 ) -> None:
     count = 0
     for row in range(len(offsets) - 1):
@@ -47,18 +46,18 @@ def _unpack_plane(
         while at < offsets[row + 1]:
             skipped, value, at = read_cell(data, at)
             column += skipped + 1
-            if 0 <= column < words:
+            if 0 <= column < width:
                 values[count], columns[count] = value, column
                 count += 1
         ends[row + 1] = count
 
 
-def unpack_plane(data: Array, offsets: Array, plane: int, words: int) -> tuple[Array, Array, Array]:
-    """One plane of some packed rows, as the three arrays of the CSR format."""
+def unpack_plane(data: Array, offsets: Array, plane: int, width: int) -> tuple[Array, Array, Array]:
+    """One plane, ``width`` columns wide, of some packed rows, as the three arrays of the CSR format."""
     values, columns, ends = (
         np.empty(len(data), np.int64),
         np.empty(len(data), np.int32),
         np.zeros_like(offsets),
     )
-    _unpack_plane(data, offsets, plane * words, words, values, columns, ends)
+    _unpack_plane(data, offsets, plane * width, width, values, columns, ends)
     return values[: ends[-1]], columns[: ends[-1]], ends

@@ -110,9 +110,10 @@ def weighed(
             "Raise --min-count, or use ri."
         )
     work.reserve(6 * width * size + (2 * PANEL + 100) * len(uses), f"Reading out {size:,} vectors")
-    row_scales = ((part.counts[:size] + ROW_SMOOTHING) ** -ROW_POWER).astype(np.float32)
+    roots = Roots(part, len(uses), planes, limits, work)
+    uses = uses if planes == LABELS else roots.counts
+    row_scales = ((roots.counts[:size] + ROW_SMOOTHING) ** -ROW_POWER).astype(np.float32)
     column_scales = ((uses + COLUMN_SMOOTHING) ** -COLUMN_POWER).astype(np.float32)
-    roots = Roots(part, len(uses), limits, work)
 
     def corner(rows: int, columns: int, cells: Callable[[int], Sparse], stage: str) -> Matrix:
         blocks = [
