@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import warnings
 from collections import Counter
 
 from common import NEARSAY, Bench, header, row
@@ -37,6 +38,8 @@ def formats(bench):
 def agreement(bench):
     """model2vec beside the model, on 2,000 texts: the overlap of their words, and their mean cosine."""
     from model2vec import StaticModel
+
+    warnings.filterwarnings("ignore", "No word is known")
 
     def lines(pattern, size):
         with lzma.open(min(bench.data.glob(pattern)), "rt", encoding="utf-8") as file:
