@@ -109,7 +109,7 @@ def stages(bench):
     }
     header("text", "MB", "seconds on 1 thread", "on 2", "serial")
     for name, path in texts.items():
-        blocks = list(Corpus.of(path, Reading()).blocks())
+        blocks = list(Corpus.of(path, Reading()).blocks(Workspace()))
 
         def run(threads, blocks=blocks):
             settings, work, start = TextSettings(), Workspace(threads), time.thread_time()
