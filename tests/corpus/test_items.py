@@ -94,7 +94,10 @@ def test_an_id_is_one_item_wherever_it_comes_from(tmp_path):
     assert counts == {"17": 4, "007": 2, "7": 2, "-3": 2}
     assert (model.vectors[17] == model.vectors["17"]).all()
     assert fingerprint([(17, 5, 2)], "observations") == fingerprint([("17", "5")] * 2, "observations")
-    apart = nearsay.train([[17, "17"]], context="basket", integers="apart", min_count=1, dim=4)
+    odd = [["Cafe\u0301\xa0noir", "tea"]]
+    assert fingerprint(odd) == fingerprint([["Café noir", "tea"]])
+    assert odd[0][0] in nearsay.train(odd, context="basket", min_count=1, dim=4).vectors
+    apart = nearsay.train([[17, "17"]], context="basket", items="exact", min_count=1, dim=4)
     assert set(apart.vectors) == {17, "17"}
 
 

@@ -1,5 +1,6 @@
 """How a user's keys, which may be integers, are spelled as the words of a vocabulary."""
 
+import unicodedata
 from numbers import Integral
 
 from nearsay.base.errors import InputError
@@ -16,6 +17,11 @@ def spell(key: object) -> str:
     if isinstance(key, int | Integral) and not isinstance(key, bool):
         return f"{RESERVED}{key}"
     raise InputError(f"A token must be a string or an integer, not {key!r:.60}.")
+
+
+def as_text(spelling: str) -> str:
+    """A spelling without what a reader cannot see: an integer's mark, the normal form and the kind of space."""
+    return unicodedata.normalize("NFC", spelling.replace(RESERVED, "").replace("\xa0", " "))
 
 
 def keys_of(spellings: bytes) -> list[Key]:

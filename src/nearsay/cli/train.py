@@ -20,9 +20,9 @@ def configure(parser: ArgumentParser) -> None:
     add("--method", metavar="NAME", help="spectral (default), dvrs, ri or beagle")
     add("--context", metavar="KIND", help="spectral, ri: window (default), document, basket or observations")
     add(
-        "--integers",
+        "--items",
         metavar="KIND",
-        help="text or apart: whether 17 from Python or JSON is the item 17 of a file",
+        help="compare ready-made tokens as text (default for baskets and observations) or exact, where 17 is not '17'",
     )
     add("--window", type=int, metavar="N", help="spectral, ri, dvrs: how many words on each side")
     add("--weights", metavar="KIND", help="spectral, ri: constant, linear, root or harmonic, by distance")

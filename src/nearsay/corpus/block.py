@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from nearsay.base.arrays import Array
-from nearsay.base.keys import RESERVED
+from nearsay.base.keys import as_text
 
 BLOCK_BYTES = 1 << 21
 MAX_TOKEN_BYTES = 1 << 16
@@ -35,11 +35,12 @@ class Block:
     origins: tuple[tuple[int, str], ...]
     weights: Array | None = None
 
-    def with_integers_as_text(self) -> "Block":
-        """The block with the integer 17 spelled as the string ``"17"`` is."""
-        return (
-            replace(self, data=self.data.replace(RESERVED.encode(), b"")) if self.shape == "tokens" else self
-        )
+    def with_items_as_text(self) -> "Block":
+        """The block with its ready-made tokens spelled by ``as_text``."""
+        if self.shape != "tokens":
+            return self
+        spelled = as_text(self.data.decode(errors="surrogateescape"))
+        return replace(self, data=spelled.encode(errors="surrogateescape"))
 
     def origin(self, offset: int) -> str:
         return next((name for end, name in self.origins if offset < end), self.origins[-1][1])

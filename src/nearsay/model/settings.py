@@ -58,7 +58,7 @@ class Settings:
         }
         settings = cls.of({**like, **options})
         if not settings.method.kind.is_text:
-            settings = cls.of({"integers": "text", **like, **options})
+            settings = cls.of({"items": "text", **like, **options})
         settings._refuse_unused(options)
         if stop_words := getattr(settings.method, "stop_words", ()) if "stop_words" in options else ():
             return cls.of(settings.flat() | {"stop_words": stop_list(stop_words, settings.text)})

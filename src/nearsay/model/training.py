@@ -27,8 +27,8 @@ class Job:
         settings = self.settings
         if tokenizer := self.tokenizer:  # On this thread, since a user's function may not be safe on several.
             blocks = (apply_tokenizer(block, tokenizer) for block in whole_paragraphs(blocks))
-        if settings.text.integers == "text":
-            blocks = map(Block.with_integers_as_text, blocks)
+        if settings.text.items == "text":
+            blocks = map(Block.with_items_as_text, blocks)
         icu: set[str] = set()
 
         def stream() -> Iterator[Tokens]:

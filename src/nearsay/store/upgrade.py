@@ -6,7 +6,7 @@ VERSION = 2
 
 # The settings that version 1 lacked, with what its models meant. A new setting needs a line here.
 _TALLY: dict[str, Any] = {
-    "integers": "apart",
+    "items": "exact",
 }
 _SPECTRAL_TALLY: dict[str, Any] = {
     "repeats": "count",

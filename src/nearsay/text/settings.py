@@ -30,20 +30,20 @@ class TextSettings:
         lowercase: Whether ``terms``, ``words`` and ``characters`` lower the case.
         lemmatize: A language code, to replace each word by its dictionary form.
         phrases: Multi-word terms, each of which becomes one word joined by ``_``.
-        integers: Whether the integer 17 is the token ``"17"``, as a file gives it (``text``), or another
-            (``apart``). Baskets and observations take ``text`` by default.
+        items: How ready-made tokens are compared. As ``text``, the default for baskets and observations, the
+            integer 17 is ``"17"`` and Unicode normal forms are one. Under ``exact`` they stay as given.
     """
 
     tokenizer: str = DEFAULT_TOKENIZER
     lowercase: bool = True
     lemmatize: str | None = None
     phrases: tuple[str, ...] = ()
-    integers: str = "apart"
+    items: str = "exact"
 
     def __post_init__(self) -> None:
         check_choice("tokenizer", self.tokenizer, (*TOKENIZERS, "custom"))
         check_choice("lowercase", self.lowercase, (True, False))
-        check_choice("integers", self.integers, ("text", "apart"))
+        check_choice("items", self.items, ("text", "exact"))
         object.__setattr__(self, "phrases", word_list("phrases", self.phrases))
         if self.lemmatize is not None:
             try:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nearsay.base.arrays import Array, unit
 from nearsay.base.errors import InputError, UnknownWordError, check_choice
-from nearsay.base.keys import Key
+from nearsay.base.keys import Key, as_text
 from nearsay.vectors.table import Absence, Origin, Table, integer_of
 
 if TYPE_CHECKING:  # A single query does without its imports.
@@ -78,11 +78,13 @@ class Lookup:
             if (number := integer_of(key)) is not None:
                 yield number
             if self.origin:
+                if self.origin.text.items == "text":
+                    yield as_text(key)
                 yield self.origin.text.normalize(key)
 
     @property
     def _has_ids(self) -> bool:
-        return bool(self.origin and self.origin.text.integers == "text") or self.table.has_integer_keys
+        return bool(self.origin and self.origin.text.items == "text") or self.table.has_integer_keys
 
     def _keys_at(self, rows: Array, asked: Iterable[Any]) -> list[Key]:
         """The keys of some rows. To a query of integer ids, the id ``"17"`` is answered as 17."""
