@@ -1,4 +1,5 @@
 from .api import edit as edit
+from .api import index as index
 from .api import load as load
 from .api import load_vectors as load_vectors
 from .api import train as train
@@ -12,6 +13,7 @@ from .base.errors import UnknownWordError as UnknownWordError
 from .evaluate.analogies import evaluate_analogies as evaluate_analogies
 from .evaluate.choices import evaluate_choices as evaluate_choices
 from .evaluate.pairs import evaluate_pairs as evaluate_pairs
+from .model.index import Index as Index
 from .model.model import Model as Model
 from .tasks.drift import drift as drift
 from .tasks.drift import word_history as word_history
@@ -24,6 +26,7 @@ from .tasks.reading_back import cooccurrence as cooccurrence
 from .tasks.reading_back import explain as explain
 from .tasks.reading_back import fill_in as fill_in
 from .tasks.recommend import recommend as recommend
+from .tasks.runs import write_run as write_run
 from .tasks.synonyms import synonyms as synonyms
 from .tasks.synonyms import write_synonyms as write_synonyms
 from .vectors.keyed import Vectors as Vectors

@@ -3,16 +3,20 @@
 import sys
 from contextlib import AbstractContextManager
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from nearsay.base.errors import InputError
 from nearsay.base.output import PathLike
 from nearsay.corpus.options import Reading
 from nearsay.model.opening import open_vectors
+from nearsay.store.manifest import read_manifest
 from nearsay.vectors.budget import Budget
 from nearsay.vectors.keyed import Vectors
 
 if TYPE_CHECKING:  # These load Numba, which a query does without.
     from nearsay.corpus.source import Source
+    from nearsay.model.index import Index
     from nearsay.model.model import Model
 
 
@@ -23,6 +27,20 @@ def _with_progress(options: dict[str, Any]) -> dict[str, Any]:
     from nearsay.base.meter import NotebookMeter
 
     return {"progress": NotebookMeter()} | options
+
+
+def _take_reading(options: dict[str, Any]) -> dict[str, Any]:
+    return {field.name: options.pop(field.name) for field in fields(Reading) if field.name in options}
+
+
+def _class_at(path: PathLike) -> "type[Model]":
+    from nearsay.model.model import Model
+
+    if read_manifest(Path(path)).settings.get("method") != "index":
+        return Model
+    from nearsay.model.index import Index
+
+    return Index
 
 
 def train(source: "Source", method: str | None = None, *, cluster: Any = None, **options: Any) -> "Model":
@@ -38,7 +56,7 @@ def train(source: "Source", method: str | None = None, *, cluster: Any = None, *
     """
     from nearsay.model.model import Model
 
-    reading = {field.name: options.pop(field.name) for field in fields(Reading) if field.name in options}
+    reading = _take_reading(options)
     model = Model(method, **_with_progress(options))
     model.update(source, cluster=cluster, **reading)
     model.state.check_learned(model.workspace())
@@ -46,18 +64,35 @@ def train(source: "Source", method: str | None = None, *, cluster: Any = None, *
     return model
 
 
-def load(path: PathLike, **options: Any) -> "Model":
-    """Open a saved model. It takes ``threads``, ``memory``, ``progress``, ``tokenizer`` and read-out settings."""
-    from nearsay.model.model import Model
+def index(source: Any, **options: Any) -> "Index":
+    """Make documents searchable, by their words and by vectors learned from them alone.
 
-    return Model.load(path, **_with_progress(options))
+    Args:
+        source: A mapping from ids to texts, files as for ``train``, a data frame, or an iterable of
+            texts or of records.
+        options: The arguments of ``Index``, and the fields of ``Reading``, such as ``id`` and ``field``.
+    """
+    from nearsay.model.index import Index
+
+    reading = _take_reading(options)
+    made = Index(**_with_progress(options))
+    if not made.update(source, **reading).tokens:
+        raise InputError("There are no words in the input.")
+    made.state.check_lists(options, made.workspace())
+    return made
+
+
+def load(path: PathLike, **options: Any) -> "Model":
+    """Open a saved model or index.
+
+    It takes ``threads``, ``memory``, ``progress``, ``tokenizer`` and read-out settings.
+    """
+    return _class_at(path).load(path, **_with_progress(options))
 
 
 def edit(path: PathLike, **options: Any) -> "AbstractContextManager[Model]":
     """``with nearsay.edit(path) as model:`` loads it, keeps other writers waiting, and saves it."""
-    from nearsay.model.model import Model
-
-    return Model.edit(path, **_with_progress(options))
+    return _class_at(path).edit(path, **_with_progress(options))
 
 
 def load_vectors(

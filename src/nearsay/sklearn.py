@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from nearsay.base.arrays import Array, lengths, spans, unit
 from nearsay.base.errors import InputError, check_range
 from nearsay.base.workspace import Workspace
-from nearsay.methods.contexts import Observations, observations_of
+from nearsay.methods.contexts import Observations, hash_labels, observations_of
 from nearsay.methods.ri import RandomIndexing
 from nearsay.model.model import Model
 from nearsay.tally.tally import Tally
@@ -187,7 +187,9 @@ class BagOfConcepts(_OfTexts):
             (steps.astype(np.uint64), frequencies.indices, frequencies.indptr), frequencies.shape
         )
         if len(steps):
-            batch = observations_of(words, frequencies.indices, weights @ words.hashes, documents, steps)
+            batch = observations_of(
+                words, frequencies.indices, hash_labels(weights @ words.hashes), documents, steps
+            )
             self._tally = self._tally.plus(method.tally([batch], work), work).settled(work)
         self._documents += frequencies.shape[0]
         holders = np.bincount(frequencies.indices, minlength=len(words)).tolist()

@@ -33,6 +33,8 @@ COMMANDS = {
     "fill": 'list the words that fit a pattern such as "martin luther ?"',
     "evaluate": "score vectors on analogies, word pairs or multiple choice",
     "export": "write vectors for other tools",
+    "index": "make documents searchable, by their words and their meaning",
+    "search": "list the documents of an index that best fit a query",
     "embed": "write a vector for each document, for a vector database",
     "recommend": "list the items most likely to join a basket",
     "phrases": "find multi-word terms in text",

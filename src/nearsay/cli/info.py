@@ -25,6 +25,10 @@ def run(args: Namespace) -> None:
         snapshot.verify()
         manifest = snapshot.manifest
         facts = asdict(manifest.summary) | manifest.settings
+        if facts["method"] == "index":  # Its ledger has one entry for each document.
+            facts = {"documents": len(snapshot.array("ledger-counts"))} | facts
+        if "stemmer" in manifest.arrays:
+            facts["stemmer_used"] = snapshot.array("stemmer").tobytes().decode()
         facts |= {f"{name}_used": each for name, each in manifest.tools.items()}
         facts |= {
             "exclude": len(facts["exclude"]),  # The words themselves appear in no result.

@@ -77,13 +77,19 @@ def add_text(parser: ArgumentParser) -> Any:
     return group
 
 
-def add_read_out(parser: ArgumentParser) -> None:
+def add_read_out(parser: ArgumentParser, stems: bool = False) -> None:
     add = parser.add_argument_group("vectors", argument_default=SUPPRESS).add_argument
     add(
-        "--dim", type=int, metavar="N", help="default: 300 for spectral, 512 for dvrs and beagle, 1024 for ri"
+        "--dim",
+        type=int,
+        metavar="N",
+        help="default: 300 for spectral, 256 for an index, 512 for dvrs and beagle, 1024 for ri",
     )
     add(
-        "--min-count", type=int, metavar="N", help="give a vector to words that occur this often (default: 5)"
+        "--min-count",
+        type=int,
+        metavar="N",
+        help="give a vector to words that occur this often (default: 5; index: 3)",
     )
     add("--max-words", type=word_limit, metavar="N", help="keep only the N most frequent of those, or all")
     add(
@@ -98,6 +104,8 @@ def add_read_out(parser: ArgumentParser) -> None:
         action=BooleanOptionalAction,
         help="spectral: use spelling too (default: on for text, off for baskets and observations)",
     )
+    if stems:
+        add("--stemmer", metavar="LANGUAGE", help="index: one such as german, none, or auto (default)")
 
 
 def add_limits(parser: ArgumentParser) -> Any:

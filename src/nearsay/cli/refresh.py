@@ -11,7 +11,7 @@ def configure(parser: ArgumentParser) -> None:
         "-o", "--output", metavar="MODEL", help="save a new model, and leave this one as it is"
     )
     add_force(parser)
-    options.add_read_out(parser)
+    options.add_read_out(parser, stems=True)
     options.add_resources(parser, defer=False)
 
 

@@ -55,7 +55,8 @@ def report(args: Namespace, model: "Model", path: str, **changes: int) -> None:
         say(f"{repeated:,} tokens are in repeated {method.kind.unit_name}s, which {effect}.")
     done = "".join(f"{count:,} tokens {what}. " for what, count in changes.items() if count)
     later = "" if getattr(args, "vectors", True) else f" For its vectors, run: nearsay refresh {path}"
+    documents = f"{info['documents']:,} documents, " if "documents" in info else ""
     say(
-        f"{done}Saved {path}: {info['tokens']:,} tokens, {info['words']:,} words, "
+        f"{done}Saved {path}: {documents}{info['tokens']:,} tokens, {info['words']:,} words, "
         f"{model.settings.method.dim} dimensions.{later}"
     )

@@ -7,7 +7,7 @@ from nearsay.cli.report import report, writing
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL")
-    options.add_inputs(parser, baskets=True)
+    options.add_inputs(parser, baskets=True, ids=True)
     options.add_resources(parser, cluster=True)
 
 

@@ -22,12 +22,19 @@ _OF_A_WINDOW = ("window", "weights", "order", "stop_words")
 _OF_TEXT = ("tokenizer", "lowercase", "lemmatize", "phrases")
 
 
-def observations_of(words: Vocabulary, ids: Array, hashes: Array, documents: Array, counts: Array) -> Batch:
-    """``words[ids[i]]`` stands ``counts[i]`` times in the document known by ``hashes[documents[i]]``."""
-    both = Interner(len(words) + len(hashes))
+def hash_labels(hashes: Array) -> list[str]:
+    """Labels for documents that are known only by a hash."""
+    return [f"{RESERVED}#{value:016x}" for value in hashes.tolist()]
+
+
+def observations_of(
+    words: Vocabulary, ids: Array, labels: list[str], documents: Array, counts: Array
+) -> Batch:
+    """``words[ids[i]]`` stands ``counts[i]`` times in the document ``labels[documents[i]]``."""
+    both = Interner(len(words) + len(labels))
     both.add(words)
-    labels = both.add(Vocabulary.of([f"{RESERVED}#{value:016x}" for value in hashes.tolist()]))
-    pairs = np.stack([ids, labels[documents]], axis=1, dtype=np.int32, casting="unsafe").ravel()
+    label_ids = both.add(Vocabulary.of(labels))
+    pairs = np.stack([ids, label_ids[documents]], axis=1, dtype=np.int32, casting="unsafe").ravel()
     return Batch(both.words, pairs, np.tile(np.array([0, DOCUMENT], np.uint8), len(ids)), counts)
 
 
@@ -92,7 +99,7 @@ class Document(Context):
         """Observations of (word, document). A document's label is the hash of its words."""
         documents = np.arange(len(hashes)).repeat(np.diff(bounds))
         pairs, counts = np.unique(documents << 32 | batch.ids, return_counts=True)
-        return observations_of(batch.words, pairs & 0xFFFFFFFF, hashes, pairs >> 32, counts)
+        return observations_of(batch.words, pairs & 0xFFFFFFFF, hash_labels(hashes), pairs >> 32, counts)
 
 
 class Basket(Context):

@@ -1,11 +1,13 @@
 """From a model's state to the store, and back."""
 
+from collections.abc import Callable
+
 from nearsay.base.workspace import Workspace
 from nearsay.model.settings import Settings
 from nearsay.model.state import State
 from nearsay.store.manifest import ArrayFile, Manifest, damaged
 from nearsay.store.saving import Arrays, Contents
-from nearsay.store.snapshot import TALLY_ARRAYS, Snapshot
+from nearsay.store.snapshot import INDEX_ARRAYS, TALLY_ARRAYS, Snapshot
 from nearsay.tally.part import Part
 from nearsay.tally.tally import Tally
 
@@ -27,16 +29,19 @@ def state_of(snapshot: Snapshot) -> State:
         saved_read_out=manifest.read_out_version,
         known_table=snapshot.table() if snapshot.has_vectors else None,
         known_summary=manifest.summary,
+        saved_arrays={name: snapshot.array(name) for name in INDEX_ARRAYS if name in manifest.arrays},
     )
 
 
-def contents_of(state: State, with_vectors: bool, work: Workspace) -> Contents:
+def contents_of(state: State, with_vectors: bool, derived: Callable[[], Arrays], work: Workspace) -> Contents:
+    """``derived`` gives any more arrays that go with the vectors."""
+
     def vectors() -> Arrays:
         if not with_vectors and state.known_table is None:
             return {}
         table = state.table(lambda: work)
         keys = state.part(work).words.take(state.shown_rows(work)).to_bytes()
-        return {"keys": [keys], "vectors": [table.matrix], "norms": [table.norms]}
+        return {"keys": [keys], "vectors": [table.matrix], "norms": [table.norms]} | derived()
 
     def manifest(generation: str, arrays: dict[str, ArrayFile]) -> Manifest:
         hidden = state.hidden_rows(work)

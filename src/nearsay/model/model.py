@@ -168,7 +168,7 @@ class Model:
 
     def _read(self, source: Source, cluster: Any, reading: dict[str, Any], check: bool) -> State:
         """Some text as a sum of its own."""
-        state, work = self._state, self.workspace()
+        state = self._state
         settings = state.settings
         if settings.text.tokenizer == "custom" and not state.tokenizer:
             raise SettingError(
@@ -178,7 +178,15 @@ class Model:
         if "tokenizer" not in state.tools:
             used |= tools.of_tokenizer(state.tokenizer)
         tools.joined(state.tools, used)
-        kind, how = settings.method.kind, Reading.of(reading)
+        tally, self.last_read = self._tally(state, source, cluster, Reading.of(reading), check)
+        for version in tally.icu:
+            used = tools.joined(used, {"ICU": version})
+        return State(settings, tally, state.tokenizer, used)
+
+    def _tally(
+        self, state: State, source: Source, cluster: Any, how: Reading, check: bool
+    ) -> tuple[Tally, Summary]:
+        settings, kind, work = state.settings, state.settings.method.kind, self.workspace()
         corpus = Corpus.of(source, how, kind.intake, kind.boundary(bool(how.wrapped)))
         job = Job(settings, state.tokenizer, check)
         if cluster is None:
@@ -187,10 +195,7 @@ class Model:
             tally = tally_on_cluster(corpus, job, cluster, work)
         if corpus.files and not tally.tokens:
             raise InputError(f"There are no words in {corpus.name}. {corpus.summary}")
-        self.last_read = corpus.summary
-        for version in tally.icu:
-            used = tools.joined(used, {"ICU": version})
-        return State(settings, tally, state.tokenizer, used)
+        return tally, corpus.summary
 
     def update(self, source: Source, *, cluster: Any = None, **reading: Any) -> Change:
         """Add text. ``reading`` takes the fields of ``Reading``. On any error the model is unchanged."""
@@ -322,12 +327,16 @@ class Model:
 
         with saving.telling_outcome(target):
             generation = saving.new_generation()
-            contents = files.contents_of(state, vectors, work)
+            contents = files.contents_of(state, vectors, lambda: self._derived_arrays(state, work), work)
             try:
                 saving.write(target, generation, contents, check)
             finally:
                 if (there := targets.manifest_at(target)) and there.data == generation:
                     self._generations |= {(target, generation)}
+
+    def _derived_arrays(self, state: State, work: Workspace) -> saving.Arrays:
+        """What is saved with the vectors, and worked out from them."""
+        return {}
 
     def _facts(self) -> dict[str, str]:
         settings, info = self.settings, self.info()

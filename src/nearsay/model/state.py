@@ -32,6 +32,7 @@ class State:
     Attributes:
         changed: Whether the model has changed since its training, if that is known.
         saved_read_out: For a model just loaded, the version of the read-out that it was saved under.
+        saved_arrays: For an index just loaded, what it had prepared for searching.
         derived: What tasks have worked out from this sum, each under a name of its own.
     """
 
@@ -43,6 +44,7 @@ class State:
     saved_read_out: int | None = None
     known_table: Table | None = None
     known_summary: Summary | None = None
+    saved_arrays: dict[str, Array] = field(default_factory=dict)
     derived: dict[str, Any] = field(default_factory=dict)
     _reading_out: Lock = field(default_factory=Lock)
 

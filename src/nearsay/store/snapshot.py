@@ -23,6 +23,7 @@ TALLY_ARRAYS = {
     "ledger-hashes": "<u8", "ledger-counts": "<i8", "ledger-lengths": "<i4",
 }  # fmt: skip
 VECTOR_ARRAYS = {"keys": "u1", "vectors": "<f4", "norms": "<f4"}
+INDEX_ARRAYS = {"stemmer": "u1", "stems": "<u8", "shared": "<f4", "documents": "<f4"}
 
 
 class Snapshot:
@@ -50,7 +51,10 @@ class Snapshot:
         self._text: TextSettings = settings_of(TextSettings)
         self._selection: Selection = settings_of(Selection)
         self._arrays = {}
-        for name, dtype in (TALLY_ARRAYS | (VECTOR_ARRAYS if self.has_vectors else {})).items():
+        optional = (VECTOR_ARRAYS if self.has_vectors else {}) | (
+            INDEX_ARRAYS if "stems" in manifest.arrays else {}
+        )
+        for name, dtype in (TALLY_ARRAYS | optional).items():
             entry = manifest.arrays[name]
             with (self.path / manifest.data / f"{name}.npy").open("rb") as file:
                 if (size := file.seek(0, 2)) != entry.bytes:

@@ -18,7 +18,7 @@ from nearsay.text.custom import Tokenizer, custom_tokens
 from nearsay.text.phrases import join_phrases
 from nearsay.text.settings import TextSettings
 from nearsay.text.stream import token_stream
-from nearsay.text.tokens import DOCUMENT
+from nearsay.text.tokens import DOCUMENT, Tokens
 from nearsay.text.vocabulary import Vocabulary
 
 # Each text ends with one extra token, so that an empty one still makes a document.
@@ -33,6 +33,8 @@ class Texts(NamedTuple):
     words: Vocabulary
     ids: Array
     bounds: Array
+    icu: frozenset[str]
+    """The version of ICU, if its dictionaries split any of the text."""
 
     def counts(self) -> Any:
         """A sparse matrix with a row for each text, even an empty one, and a column for each word."""
@@ -123,6 +125,15 @@ def _read(pieces: Iterable[Piece], settings: TextSettings, work: Workspace, name
                     datas, size = [], 0
             yield Block(b"".join(datas), shape, ((sys.maxsize, name),))
 
-    batch = join_phrases(whole(token_stream(blocks(), settings, work, check), settings, work), settings)
+    def stream() -> Iterator[Tokens]:
+        for tokens in token_stream(blocks(), settings, work, check):
+            if tokens.icu:
+                icu.add(tokens.icu)
+            yield tokens
+
+    icu: set[str] = set()
+    batch = join_phrases(whole(stream(), settings, work), settings)
     bounds = batch.bounds(DOCUMENT)
-    return Texts(batch.words, batch.ids[batch.breaks < DOCUMENT], bounds - np.arange(len(bounds)))
+    return Texts(
+        batch.words, batch.ids[batch.breaks < DOCUMENT], bounds - np.arange(len(bounds)), frozenset(icu)
+    )

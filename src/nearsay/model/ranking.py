@@ -1,0 +1,198 @@
+"""Rank the documents of an index, by the terms that they share with a query and by their vectors.
+
+A term is the words of one stem. BM25 reads their counts from the tally, and a text's vector is the
+weighted sum of its terms' vectors. The two scores are standardised and added. The query's vector first
+moves toward the best few documents, as in Rocchio's feedback. The constants were tuned on Cranfield,
+CISI and SciFact, with collections made from the newsgroups, Reuters and Wikipedia as a check.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from nearsay.base.arrays import Array, lengths, spans, spans_by_cost, unit
+from nearsay.base.workspace import Workspace, one_blas_thread
+from nearsay.methods.index import Indexing, label_rows
+from nearsay.model.state import State
+from nearsay.text.stems import SAMPLE, likeliest, stems
+from nearsay.text.vocabulary import Vocabulary
+from nearsay.vectors.ranking import Ranking, best
+
+SATURATION, LENGTH_SHARE = 1.5, 0.75
+"""BM25's k1 and b."""
+MOST_BURSTS = 3
+"""A term that recurs in the documents that hold it names their subject, and weighs up to this much more.
+In any language that does the work of a list of stop words."""
+RARE, RARE_POWER = 30, 0.25
+"""A term's vector is noisy, and is shortened, until the term has occurred about this often."""
+MATCH_WEIGHT = 1.1
+"""Of BM25, beside the cosine's 1."""
+FEEDBACK, FEEDBACK_FALL, FEEDBACK_WEIGHT = 10, 0.1, 2
+"""So many documents pull the query. One that scores this share below the best pulls 1/e as hard."""
+SHORTLIST = 200
+"""Those documents are found among this many that BM25 ranks first."""
+
+_CELLS_AT_ONCE = 1 << 19
+_SAMPLE_DOCUMENTS = 1024
+
+
+class Prepared(NamedTuple):
+    """What is worked out once for all queries, and saved with the vectors.
+
+    Attributes:
+        stemmer: Its name, as bytes.
+        stems: The hash of each word's stem, or 0 if the word is excluded.
+        shared: The direction that all documents share, which is taken out of their vectors.
+        documents: Their unit vectors, end to end.
+    """
+
+    stemmer: Array
+    stems: Array
+    shared: Array
+    documents: Array
+
+
+class Found(NamedTuple):
+    """``matches`` has what each of the query's ``terms`` adds to the BM25 of each document."""
+
+    ranking: Ranking
+    terms: list[str]
+    matches: Any
+
+
+class Ranker:
+    """Document ``i`` has the label at ``rows[i]`` of the tally."""
+
+    def __init__(self, state: State, work: Workspace) -> None:
+        method = state.settings.method
+        assert isinstance(method, Indexing)
+        self.method, self.part, self.table = method, state.part(work), state.table(lambda: work)
+        self.rows = label_rows(self.part)
+        self.words = len(self.part.words) - len(self.rows)
+        sizes = self.part.uses[self.words :]
+        relative = sizes * (len(sizes) / max(self.part.tokens, 1))
+        self.halfway = (SATURATION * (1 - LENGTH_SHARE + LENGTH_SHARE * relative)).astype(np.float32)
+        self.table_rows = np.full(self.words, -1)
+        self.table_rows[state.shown_rows(work)] = np.arange(len(self.table.keys))
+        saved = state.saved_arrays
+        self.prepared = Prepared(**saved) if saved else self._prepare(state.hidden_rows(work), work)
+        self.documents = self.prepared.documents.reshape(-1, method.dim)
+        self.sample = self.documents[:: -(-len(self.rows) // _SAMPLE_DOCUMENTS) or 1].copy()
+
+    def _saturated(self, counts: Array, documents: Array) -> Array:
+        return counts * (SATURATION + 1) / (counts + self.halfway[documents])
+
+    def _terms(self, members: Any, holders: Array) -> tuple[Array, Array, Array]:
+        """For terms given as rows of their words: the weights in BM25, which have vectors, and those, weighted."""
+        counts = members @ self.part.counts[: self.words]
+        rarity = np.log1p((len(self.rows) - holders + 0.5) / (holders + 0.5))
+        bursts = np.minimum((counts + 1.5) / (holders + 1), MOST_BURSTS)
+        weights = rarity * np.sqrt(bursts)
+        terms, words = members.nonzero()
+        terms, words = terms[known := self.table_rows[words] >= 0], words[known]
+        embedded, terms = np.unique(terms, return_inverse=True)
+        shares = np.sqrt(self.part.counts[words], dtype=np.float32)
+        mixing = csr_array((shares, (terms, self.table_rows[words])), (len(embedded), len(self.table.keys)))
+        vectors = mixing @ self.table.matrix
+        scales = weights * bursts * (counts / (counts + RARE)) ** RARE_POWER
+        vectors *= (scales[embedded] / np.maximum(lengths(vectors), 1e-9))[:, None]
+        return weights.astype(np.float32), embedded, vectors
+
+    def _prepare(self, hidden: Array, work: Workspace) -> Prepared:
+        words, stemmer, dim = self.part.words.to_list(self.words), self.method.stemmer, self.method.dim
+        work.claim(
+            4 * dim * (len(self.rows) + len(self.table.keys)), f"Indexing {len(self.rows):,} documents"
+        )
+        if stemmer == "auto":
+            stemmer = likeliest(words[:SAMPLE])
+        hashes = _stem_hashes(words, stemmer)
+        hashes[hidden] = 0
+        members = _members(hashes, np.setdiff1d(hashes, np.zeros(1, np.uint64)))
+        merging = members.T.tocsr()
+        merging.resize(len(self.part.words), members.shape[0])
+        bands = spans_by_cost(self.part.rows.offsets[self.words :], 2 * _CELLS_AT_ONCE)
+
+        def bags(span: slice) -> Any:
+            return self.method.matrix(self.part, self.rows[span], "label of").astype(np.float32) @ merging
+
+        holders = np.zeros(members.shape[0], np.int64)
+        for some in work.map(bags, bands):
+            holders += np.bincount(some.indices, minlength=len(holders))
+        _, embedded, vectors = self._terms(members, holders)
+        merging, documents = merging[:, embedded], np.empty((len(self.rows), dim), np.float32)
+
+        def embed(span: slice) -> Array:
+            some = bags(span)
+            owners = np.arange(span.start, span.stop).repeat(np.diff(some.indptr))
+            some.data = self._saturated(some.data, owners)
+            documents[span] = unit(some @ vectors)
+            return documents[span].sum(axis=0, dtype=np.float64)
+
+        def centre(span: slice) -> None:
+            documents[span] = _without(documents[span], shared)
+
+        shared = unit(sum(work.run(embed, bands, "Documents"), np.zeros(dim))).astype(np.float32)
+        with one_blas_thread():
+            work.run(centre, spans(len(documents), 4096))
+        return Prepared(np.frombuffer(stemmer.encode(), np.uint8), hashes, shared, documents.ravel())
+
+    @property
+    def stemmer(self) -> str:
+        return self.prepared.stemmer.tobytes().decode()
+
+    def rank(self, words: Sequence[str], count: int) -> Found | None:
+        """The best documents for a query's words, unless no document holds any of them."""
+        hashes, rows = _stem_hashes(words, self.stemmer), self.part.words.find(Vocabulary.of(words))
+        is_word = (rows >= 0) & (rows < self.words)
+        hashes[is_word] = self.prepared.stems[rows[is_word]]
+        places = np.flatnonzero(hashes)
+        wanted, firsts, repeats = np.unique(hashes[places], return_index=True, return_counts=True)
+        members = _members(self.prepared.stems, wanted)
+        if not members.nnz:
+            return None
+        forms = np.sort(members.indices).astype(np.int64)
+        matches = members[:, forms] @ self.method.matrix(self.part, forms, "near").astype(np.float32)
+        holders, documents = np.diff(matches.indptr), matches.indices - self.words
+        weights, embedded, vectors = self._terms(members, holders)
+        values = self._saturated(matches.data, documents) * (weights * repeats).repeat(holders)
+        bm25 = np.bincount(documents, values, len(self.rows))
+        with one_blas_thread():
+            scores = self._scores(bm25, _without(unit(repeats[embedded] @ vectors), self.prepared.shared))
+        matches = csr_array((values, documents, matches.indptr), (len(wanted), len(self.rows)))
+        return Found(best(scores, count), [words[i] for i in places[firsts]], matches)
+
+    def _scores(self, bm25: Array, query: Array) -> Array:
+        matched, query = MATCH_WEIGHT * _standardised(bm25, bm25), query.astype(np.float32)
+        shortlist = best(np.where(bm25 > 0, bm25, -np.inf), SHORTLIST).rows
+        near = _standardised(self.documents[shortlist] @ query, self.sample @ query)
+        leaders = best(matched[shortlist] + near, FEEDBACK)
+        pulls = np.exp((leaders.scores - leaders.scores[0]) / (FEEDBACK_FALL * max(leaders.scores[0], 1)))
+        query += FEEDBACK_WEIGHT * pulls / pulls.sum() @ self.documents[shortlist[leaders.rows]]
+        cosines = self.documents @ unit(query)
+        return np.where((bm25 > 0) | (cosines > _NOISE), matched + _standardised(cosines, cosines), -np.inf)
+
+
+_NOISE = 1e-3
+
+
+def _stem_hashes(words: Sequence[str], stemmer: str) -> Array:
+    return Vocabulary.of(stems(words, stemmer)).hashes | np.uint64(1)
+
+
+def _members(hashes: Array, wanted: Array) -> Any:
+    """A row for each wanted hash, rising, with ones for the words that have it."""
+    words = np.flatnonzero(np.isin(hashes, wanted))
+    terms = np.searchsorted(wanted, hashes[words])
+    return csr_array((np.ones(len(words), np.float32), (terms, words)), (len(wanted), len(hashes)))
+
+
+def _without(units: Array, direction: Array) -> Array:
+    """Unit vectors less their parts along a direction. One that had no other part becomes zero."""
+    rest = units - (units @ direction)[..., None] * direction
+    return unit(rest) * (lengths(rest) > _NOISE)[..., None]
+
+
+def _standardised(scores: Array, population: Array) -> Array:
+    return (scores - population.mean()) / max(population.std(), _NOISE)
