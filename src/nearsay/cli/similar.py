@@ -1,8 +1,11 @@
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 import nearsay
+from nearsay.base.errors import InputError, UnknownWordError
 from nearsay.cli import options
 from nearsay.cli.display import print_json, print_table, say, show
+from nearsay.vectors.keyed import Vectors
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,22 +15,36 @@ def configure(parser: ArgumentParser) -> None:
     options.add_json(parser)
 
 
+def _answer(vectors: Vectors, word: str, top: int) -> dict[str, Any]:
+    key = options.key(vectors, word)
+    guessed = key not in vectors
+    try:
+        guess = vectors.guess(key) if guessed else None
+    except UnknownWordError as error:
+        return {"word": word, "guessed": False, "neighbours": [], "error": str(error)}
+    if guess:
+        reason = str(vectors.unknown(key)).partition(" Did you mean")[0]
+        say(f"{reason} These neighbours are guessed from {', '.join(map(str, guess.grounds[:5]))}.")
+    near = vectors.most_similar(guess.vector if guess else key, topn=top)
+    return {
+        "word": word,
+        "guessed": guessed,
+        "neighbours": [{"word": key, "score": score} for key, score in near],
+    }
+
+
 def run(args: Namespace) -> None:
-    vectors, results = nearsay.load_vectors(args.model), {}
-    for word in args.words:
-        key = options.key(vectors, word)
-        guessed = key not in vectors
-        near = vectors.most_similar(vectors.guess_vector(word) if guessed else key, topn=args.top)
-        if guessed:
-            say(f"{vectors.unknown(word)} These neighbours are guessed from its spelling.")
-        results[word] = guessed, near
-    if args.json:
-        print_json([
-            {"word": word, "guessed": guessed, "neighbours": [{"word": key, "score": score} for key, score in near]}
-            for word, (guessed, near) in results.items()
-        ])  # fmt: skip
-        return
-    for word, (_, near) in results.items():
-        if len(results) > 1:
-            show(f"{word}:")
-        print_table(("", *pair) if len(results) > 1 else pair for pair in near)
+    """The status is 1 if any word has no answer, and the others' are printed all the same."""
+    vectors = nearsay.load_vectors(args.model)
+    answers = [_answer(vectors, word, args.top) for word in dict.fromkeys(args.words)]
+    found = [answer for answer in answers if "error" not in answer]
+    if args.json and found:
+        print_json(answers)
+    elif len(answers) == 1 and found:
+        print_table(list(each.values()) for each in found[0]["neighbours"])
+    else:
+        for answer in found:
+            show(f"{answer['word']}:")
+            print_table(["", *each.values()] for each in answer["neighbours"])
+    if errors := [answer["error"] for answer in answers if "error" in answer]:
+        raise InputError(" ".join(errors))

@@ -55,16 +55,20 @@ class Vectors(Searching, Comparing):
         return f"<nearsay.Vectors: {len(self):,} keys, {self.vector_size} dimensions>"
 
     def guess_vector(self, word: str) -> Array:
-        """A word's vector or, if it has none, one guessed from its character n-grams.
+        """A word's vector or, if it has none, that of ``guess``. ``word in vectors`` tells the two apart."""
+        return self.get_vector(word) if word in self else self.guess(word).vector
 
-        ``word in vectors`` tells the two apart. This raises ``UnknownWordError`` if the model has
-        n-grams off, or knows too few of the word's.
+    def guess(self, word: Key) -> spelling.Guess:
+        """A vector from the word's other forms, a word one slip away, or its parts, with those ``grounds``.
+
+        This raises ``UnknownWordError`` if there is no good ground, or the model has ``ngrams`` off.
         """
-        if word in self or not (self.origin and self.origin.ngrams and isinstance(word, str)):
-            return self.get_vector(word)
-        if (vector := spelling.guess(self.table, self.origin.text.normalize(word))) is None:
-            raise self.unknown(word)
-        return vector
+        table, origin = self.table, self.origin
+        if origin and origin.ngrams and isinstance(word, str):
+            normal = origin.text.normalize(word)
+            if origin.excluded().isdisjoint((word, normal)) and (found := spelling.guess(table, normal)):
+                return found
+        raise self.unknown(word)
 
     def text_vectors(self, texts: Iterable[Any]) -> Array:
         """A unit vector for each text, split into words as the model's own text was.

@@ -72,15 +72,6 @@ class Table:
         numbers = [key for key in self.keys if isinstance(key, str) and key[-1:].isdigit()]
         return 4 * sum(integer_of(key) is not None for key in numbers) >= len(self.keys)
 
-    @cached_property
-    def spellings(self) -> str:
-        """Every key between angle brackets, for finding the words that hold an n-gram."""
-        return "".join(f"<{key}>" if isinstance(key, str) else "<>" for key in self.keys)
-
-    @cached_property
-    def spelling_ends(self) -> Array:
-        return np.cumsum([len(key) + 2 if isinstance(key, str) else 2 for key in self.keys])
-
     def units(self, rows: Array | slice) -> Array:
         return self.matrix[rows] * self.inverse_norms[rows, None]
 

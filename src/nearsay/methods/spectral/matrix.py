@@ -16,7 +16,15 @@ from nearsay.base.workspace import Workspace
 from nearsay.methods import random
 from nearsay.methods.contexts import LABELS
 from nearsay.methods.planes import Plane
-from nearsay.methods.spectral.product import MAX_COLUMNS, PANEL, Sparse, multiply, new_panel, pack
+from nearsay.methods.spectral.product import (
+    MAX_COLUMNS,
+    PANEL,
+    Sparse,
+    heavy_cells,
+    multiply,
+    new_panel,
+    pack,
+)
 from nearsay.methods.spectral.roots import Limits, Roots
 from nearsay.tally.part import Part
 
@@ -50,9 +58,10 @@ class Panels(NamedTuple):
 
 @dataclass(frozen=True)
 class Matrix:
-    """M, or the corner of it that holds the most frequent words."""
+    """M, or the corner of it that holds the most frequent words. ``counts`` are its rows', with repeats damped."""
 
     blocks: list[Block]
+    counts: Array
     row_scales: Array
     column_keys: Array
     stage: str
@@ -63,11 +72,11 @@ class Matrix:
 
         def fill(block: Block, start: int, panel: Array) -> None:
             def draw(span: slice) -> None:
-                keys = self.column_keys[span] + np.uint64(block.plane * width + start)
-                numbers = random.uniform(keys, seed, random.PROJECTION, PANEL)
-                pack(numbers.astype(np.float32), block.column_scales[span], panel[span])
+                keys = self.column_keys[span] + np.uint64(block.plane << 16 | start)
+                numbers = random.uniform(keys, seed, random.PROJECTION, PANEL)[:, :PANEL]
+                pack(numbers.astype(np.float32), 0, block.column_scales[span], panel[span], self.work)
 
-            self.work.run(draw, spans(len(panel), 8192))
+            self.work.run(draw, spans(len(panel), 4096))
 
         return Panels(width, fill)
 
@@ -84,12 +93,18 @@ class Matrix:
     def multiply_transposed(self, left: Array) -> Panels:
         panels = {start: new_panel(len(left)) for start in range(0, left.shape[1], PANEL)}
         for start, panel in panels.items():
-            pack(np.ascontiguousarray(left[:, start : start + PANEL]), self.row_scales, panel)
+            pack(left, start, self.row_scales, panel, self.work)
 
         def fill(block: Block, start: int, out: Array) -> None:
             multiply(block.transposed, panels[start], block.column_scales**2, out, self.work)
 
         return Panels(left.shape[1], fill)
+
+    def heavy_cells(self, floors: Array) -> tuple[Array, Array, Array]:
+        """Where a word met a more frequent one at least ``floors[word]`` times: rows, columns and counts."""
+        floors = np.sqrt(np.maximum(floors, 1), dtype=np.float32)
+        rows, columns, roots = heavy_cells(self.blocks[0].roots, floors, self.work)
+        return rows, columns, roots**2
 
 
 def weighed(
@@ -122,11 +137,12 @@ def weighed(
             )
             for plane, mirror, gain in gains
         ]
-        return Matrix(blocks, row_scales[:rows], part.words.hashes[:columns], stage, work)
+        return Matrix(
+            blocks, roots.counts[:rows], row_scales[:rows], part.words.hashes[:columns], stage, work
+        )
 
-    return corner(core, core_columns, roots.core, "Projecting"), corner(
-        size, len(uses), roots.whole, "Sharpening"
-    )
+    whole = corner(size, len(uses), roots.whole, "Sharpening")
+    return corner(core, core_columns, roots.core, "Projecting"), whole
 
 
 def _gains(planes: Sequence[Plane]) -> list[tuple[int, int, float]]:

@@ -1,7 +1,7 @@
 """A sparse matrix times a dense one: where the read-out spends its time.
 
 The product is bound by fetching rows of the dense operand. So the operand is held as bfloat16,
-the top half of each float32, and in panels of 128 columns: a row of a panel is four cache lines,
+the top half of each float32, and in panels of 64 columns: a row of a panel is two cache lines,
 its sums fit in registers, and a whole panel mostly fits in the last cache.
 
 A cell of the sparse matrix is 32 bits. The low ones are its column. The others are its value, a
@@ -9,22 +9,24 @@ float from 1 to 2**32 with five bits of exponent and as many of fraction as rema
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numba import float32, int64, uint32, uint64
 
-from nearsay.base.arrays import Array, aligned_zeros, release, spans_by_cost
+from nearsay.base.arrays import Array, aligned_zeros, offsets_of, release, spans, spans_by_cost
 from nearsay.base.jit import inline, kernel
 from nearsay.base.simd import float_bits, load, multiply_add, prefetch, store, view, zeros
 from nearsay.base.workspace import Workspace
 
-PANEL = 128
+PANEL = 64
 MAX_COLUMNS = 1 << 24
 STRIP_CELLS = 1 << 19
 
 _HALF = PANEL // 2
 _AHEAD = 24
+_WEIGHT_SCALE = 1 << 20
 
 
 class Strip(NamedTuple):
@@ -42,11 +44,23 @@ class Sparse:
     column_mask: int
 
     @classmethod
-    def of_ones(cls, columns: Array, offsets: Array, width: int) -> "Sparse":
-        cells, rows = columns.astype(np.uint32), spans_by_cost(offsets, STRIP_CELLS // 4)
-        return cls(
-            [Strip(own.start, cells, offsets[own], offsets[1:][own]) for own in rows], column_mask(width)
-        )
+    def of(cls, rows: Array, columns: Array, weights: Array, shape: tuple[int, int]) -> "Sparse":
+        """From weights between 0 and 1, which its cells hold times ``_WEIGHT_SCALE``."""
+        mask = column_mask(shape[1])
+        keys = np.empty(len(rows), np.int64)
+        _sort_keys(rows.astype(np.int32), columns.astype(np.int32), weights.astype(np.float32), mask, keys)
+        keys.sort()
+        cells, offsets = keys.astype(np.uint32), offsets_of(np.bincount(rows, minlength=shape[0]))
+        strips = [
+            Strip(span.start, cells, offsets[span], offsets[1:][span])
+            for span in spans_by_cost(offsets, STRIP_CELLS // 8)
+        ]
+        return cls(strips, mask)
+
+    @cached_property
+    def scales(self) -> Array:
+        """Row scales that undo ``_WEIGHT_SCALE``."""
+        return np.full(sum(len(strip.starts) for strip in self.strips), 1 / _WEIGHT_SCALE, np.float32)
 
     def top(self, rows: int) -> "Sparse":
         """The first ``rows`` rows."""
@@ -67,8 +81,15 @@ def make_cell(column: int, value: float, mask: int) -> int:
 
 
 def new_panel(rows: int) -> Array:
-    """Zeros. Each uint32 holds columns j and j + 64."""
+    """Zeros. Each uint32 holds columns j and j + 32."""
     return aligned_zeros((rows, _HALF), np.uint32)
+
+
+@kernel
+def _sort_keys(rows: Array, columns: Array, weights: Array, mask: int, keys: Array) -> None:
+    for i in range(len(keys)):
+        value = float32(max(weights[i] * _WEIGHT_SCALE, 1))
+        keys[i] = int64(rows[i]) << 32 | make_cell(columns[i], value, mask)
 
 
 @inline
@@ -77,11 +98,51 @@ def _narrow(low: Array, high: Array) -> Array:
 
 
 @kernel
-def pack(matrix: Array, scales: Array, panel: Array) -> None:
-    """Write each row of ``matrix``, times its scale, into a panel."""
+def _pack(matrix: Array, column: int, scales: Array, panel: Array) -> None:
     for row in range(len(matrix)):
-        low, high = load(matrix, row * PANEL, _HALF), load(matrix, row * PANEL + _HALF, _HALF)
+        at = row * matrix.shape[1] + column
+        low, high = load(matrix, at, _HALF), load(matrix, at + _HALF, _HALF)
         store(panel, row * _HALF, _narrow(low * scales[row], high * scales[row]))
+
+
+def pack(matrix: Array, column: int, scales: Array, panel: Array, work: Workspace) -> None:
+    """Fill a panel from ``matrix[:, column:]``, each row times its scale."""
+    work.run(lambda span: _pack(matrix[span], column, scales[span], panel[span]), spans(len(matrix), 1 << 15))
+
+
+@kernel
+def _heavy(strip: Strip, mask: int, floors: Array, rows: Array, cells: Array) -> int:
+    count = 0
+    for row in range(strip.first, strip.first + len(strip.starts)):
+        floor = make_cell(0, floors[row], mask)
+        for i in range(strip.starts[row - strip.first], strip.stops[row - strip.first]):
+            cell = strip.cells[uint64(i)]
+            if cell & mask >= row:
+                break
+            rows[uint64(count)], cells[uint64(count)] = row, cell
+            count += cell >= floor
+    return count
+
+
+def heavy_cells(matrix: Sparse, floors: Array, work: Workspace) -> tuple[Array, Array, Array]:
+    """The rows, columns and values of the cells below the diagonal that reach their row's floor."""
+
+    def one(strip: Strip) -> Array:
+        found = np.empty((2, len(strip.cells) + 1), np.uint32)
+        count = _heavy(_read_only(strip), matrix.column_mask, floors, *found)
+        release(strip.cells)
+        return found[:, :count].copy()
+
+    rows, cells = np.hstack(work.run(one, matrix.strips))
+    mask = np.uint32(matrix.column_mask)
+    return rows, cells & mask, (((cells & ~mask) >> 4) + 0x3F800000).view(np.float32)
+
+
+def _read_only(strip: Strip) -> Strip:
+    """Spilled cells are read-only, so with this one kernel serves both kinds."""
+    cells = strip.cells.view()
+    cells.flags.writeable = False
+    return strip._replace(cells=cells)
 
 
 class _Target(NamedTuple):
@@ -130,9 +191,7 @@ def multiply(
         target = _Target(scales, np.zeros((0, 0), np.uint32), out, column)
 
     def one(strip: Strip) -> None:
-        cells = strip.cells.view()
-        cells.flags.writeable = False  # As spilled cells are, so that one kernel serves both.
-        _multiply(strip._replace(cells=cells), matrix.column_mask, panel, target)
-        release(cells)
+        _multiply(_read_only(strip), matrix.column_mask, panel, target)
+        release(strip.cells)
 
     work.run(one, matrix.strips)

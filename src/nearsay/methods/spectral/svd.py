@@ -52,8 +52,7 @@ def _directions(sample: Array, work: Workspace) -> tuple[Array, Array]:
     """A matrix that makes ``sample``'s columns orthonormal, and its singular values, largest first."""
 
     def gram(span: slice) -> Array:
-        rows = sample[span].astype(np.float64)
-        return rows.T @ rows
+        return (sample[span].T @ sample[span]).astype(np.float64)
 
     values, vectors = np.linalg.eigh(reduce(np.add, work.map(gram, spans(len(sample), 4096))))
     kept = np.flatnonzero(values > 1e-12 * values[-1])[::-1]

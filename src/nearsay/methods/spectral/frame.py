@@ -1,0 +1,45 @@
+"""Choose the axes from the words, so that they stay put when text is added.
+
+Singular vectors with close values turn freely, while the space that they span hardly moves. So each frequent
+word has an anchor, a random vector from its hash, and the space is turned to bring the words as near to their
+anchors as it can. That is the orthogonal Procrustes problem. No cosine changes, and no history is used.
+"""
+
+from functools import reduce
+
+import numpy as np
+
+from nearsay.base.arrays import Array, spans
+from nearsay.base.workspace import Workspace
+from nearsay.methods import random
+from nearsay.methods.spectral.svd import chunks
+
+# Tuned on adding 1% and 10% to 100 MB of Wikipedia.
+ANCHORS, HALF_SHARE = 20_000, 0.001
+"""A word with this share of the tokens weighs half as much as a very frequent one."""
+
+
+def rotation(vectors: Array, hashes: Array, shares: Array, dim: int, seed: int, work: Workspace) -> Array:
+    """The matrix with orthonormal rows that takes ``vectors`` to their steady frame of ``dim`` axes."""
+    weights = (shares / (shares + HALF_SHARE)).astype(np.float32)
+
+    def product(span: slice) -> Array:
+        anchors = random.uniform(hashes[span], seed, random.ANCHOR, dim)[:, :dim]
+        return vectors[span].T @ (anchors * weights[span, None])
+
+    total = reduce(np.add, work.map(product, spans(min(len(vectors), ANCHORS), 2048)))
+    left, _, right = np.linalg.svd(total.astype(np.float64), full_matrices=False)
+    return (left @ right).astype(np.float32)
+
+
+def turned(vectors: Array, rotation: Array, work: Workspace) -> Array:
+    """The first columns of ``vectors`` times ``rotation``. If it fits, the result overwrites ``vectors``."""
+    size, (rank, dim) = len(vectors), rotation.shape
+    room = vectors.reshape(-1) if dim <= vectors.shape[1] else np.empty(size * dim, np.float32)
+    out = room[: size * dim].reshape(size, dim)
+    # Rows come back in order, and each lands on rows that have been read already.
+    for span, rows in zip(
+        chunks(size), work.map(lambda span: vectors[span, :rank] @ rotation, chunks(size)), strict=True
+    ):
+        out[span] = rows
+    return out

@@ -1,0 +1,152 @@
+"""Learn from the vectors which differences in spelling are real word forms.
+
+The pairs of a rule are a mixture: real ones, such as *walk* and *walked*, whose vectors are close, and
+accidents, such as *need* and *ne*, which are as close as any two words. Expectation maximisation finds the odds
+of a real pair for each rule and each length of stem. The idea of testing rules on vectors is from Soricut and
+Och, "Unsupervised Morphology Induction Using Word Embeddings".
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from nearsay.base.arrays import Array, spans
+from nearsay.vectors.affixes import LONGEST_AFFIX, SHORTEST_STEM, Mapper, letters_of, rule_pairs
+from nearsay.vectors.table import Table
+
+# Tuned with the constants of the read-out.
+SHARPNESS = 0.15
+"""If a share u of random pairs is closer than some pair, real pairs are u ** (SHARPNESS - 1) times as dense there."""
+DOUBT = 4
+"""Each rule starts with this many accidents to its name."""
+_ROUNDS, _RANDOM_PAIRS, _LONG_STEM = 8, 8192, 9
+
+
+class Relative(NamedTuple):
+    """A known word one ``rule`` away from some spelling, which may be that rule's ``first``.
+
+    The ``chance`` that the two are forms of one word goes by spelling alone.
+    """
+
+    row: int
+    chance: float
+    rule: int
+    is_first: bool
+
+
+class Forms:
+    """The rules of a vocabulary, the ``pairs`` that follow them, and the ``chances`` that each is real.
+
+    ``units`` gives the unit vectors of some rows.
+    """
+
+    def __init__(self, spellings: list[str], units: Callable[[Array], Array], mapper: Mapper = map) -> None:
+        self.spellings = spellings
+        self.pairs, self.rules = pairs, rules = rule_pairs(spellings, mapper)
+        picks = _spread(min(len(pairs.rule) ** 2, _RANDOM_PAIRS), len(pairs.rule))
+        self._random_cosines = np.sort(_cosines(units, pairs.first[picks[0]], pairs.second[picks[1]], mapper))
+        self.cosines = _cosines(units, pairs.first, pairs.second, mapper)
+        evidence, stems = self.evidence(self.cosines), np.minimum(pairs.stem, _LONG_STEM).astype(np.intp)
+        numbers = pairs.rule.astype(np.intp)
+        self._rule_odds, self._stem_odds = np.ones(len(rules)), np.ones(_LONG_STEM + 1)
+        for _ in range(_ROUNDS):
+            by_stem = self._stem_odds[stems]
+            odds = self._rule_odds[numbers] * by_stem * evidence
+            self.chances = real = odds / (1 + odds)
+            self._rule_odds = np.bincount(numbers, real) / (
+                np.bincount(numbers, (1 - real) * by_stem) + DOUBT
+            )
+            self._stem_odds = (np.bincount(stems, real, _LONG_STEM + 1) + 1) / (
+                np.bincount(stems, (1 - real) * self._rule_odds[numbers], _LONG_STEM + 1) + 1
+            )
+
+    def evidence(self, cosines: Array) -> Array:
+        """How much likelier each cosine is for a real pair than for an accident."""
+        count = len(self._random_cosines)
+        shares = (count + 1 - np.arange(count + 1)) / (count + 1)
+        return (SHARPNESS * shares ** (SHARPNESS - 1))[np.searchsorted(self._random_cosines, cosines)]
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """The most frequent word that has each spelling."""
+        return dict(zip(self.spellings[::-1], range(len(self.spellings))[::-1], strict=True))
+
+    @cached_property
+    def alphabet(self) -> list[str]:
+        """The most common letters."""
+        return [letter for letter, _ in Counter("".join(self.spellings[:5000])).most_common(100)]
+
+    @cached_property
+    def _changes(self) -> dict[tuple[bool, str], dict[str, tuple[int, bool]]]:
+        """For each affix, those that may replace it: the rule's number, and whether the affix is its ``first``."""
+        changes: dict[tuple[bool, str], dict[str, tuple[int, bool]]] = {}
+        for number, (is_prefix, first, second) in enumerate(self.rules):
+            changes.setdefault((is_prefix, first), {})[second] = number, True
+            changes.setdefault((is_prefix, second), {})[first] = number, False
+        return changes
+
+    def _odds(self, rule: int, stem: str) -> float:
+        return float(self._rule_odds[rule] * self._stem_odds[min(len(stem), _LONG_STEM)])
+
+    def relatives(self, spelling: str) -> Iterator[Relative]:
+        for is_prefix, stem, affix in _splits(spelling):
+            for other, (rule, is_first) in self._changes.get((is_prefix, affix), {}).items():
+                if (row := self.rows.get(other + stem if is_prefix else stem + other)) is not None:
+                    odds = self._odds(rule, stem)
+                    yield Relative(row, odds / (1 + odds), rule, is_first)
+
+    def odds_by_spelling(self, one: str, other: str) -> float:
+        """The odds that two spellings are forms of one word, before their vectors are seen."""
+        best = 0.0
+        for is_prefix, stem, affix in _splits(one):
+            if other.endswith(stem) if is_prefix else other.startswith(stem):
+                change = other[: -len(stem)] if is_prefix else other[len(stem) :]
+                if found := self._changes.get((is_prefix, affix), {}).get(change):
+                    best = max(best, self._odds(found[0], stem))
+        return best
+
+
+def _spread(count: int, limit: int) -> Array:
+    """Two rows of numbers below ``limit``, which as points cover their square evenly."""
+    return (np.outer([2**0.5, 3**0.5], np.arange(count)) % 1 * limit).astype(np.intp)
+
+
+def _splits(spelling: str) -> Iterator[tuple[bool, str, str]]:
+    """Each way to take an affix off: whether it is a prefix, the stem and the affix."""
+    for size in range(min(LONGEST_AFFIX, len(spelling) - SHORTEST_STEM) + 1):
+        yield False, spelling[: len(spelling) - size], spelling[len(spelling) - size :]
+        yield True, spelling[size:], spelling[:size]
+
+
+def _cosines(units: Callable[[Array], Array], first: Array, second: Array, mapper: Mapper = map) -> Array:
+    def some(span: slice) -> Array:
+        ones, others = first[span], second[span]
+        return np.concatenate(
+            [np.vecdot(units(ones[few]), units(others[few])) for few in spans(len(ones), 256)]
+        )
+
+    return np.concatenate([np.zeros(0, np.float32), *mapper(some, spans(len(first), 8192))])
+
+
+_LEARNED: "WeakKeyDictionary[Table, Forms]" = WeakKeyDictionary()
+
+
+def forms_of(table: Table) -> Forms:
+    """The forms among a table's keys, which are learned on first use."""
+    if table not in _LEARNED:
+        _LEARNED[table] = Forms(letters_of(table.keys), table.units)
+    return _LEARNED[table]
+
+
+def are_forms(table: Table, first: Array, second: Array) -> Array:
+    """For each two rows, whether they are more likely than not forms of one word."""
+    forms = forms_of(table)
+    odds = [
+        forms.odds_by_spelling(forms.spellings[one], forms.spellings[other])
+        for one, other in zip(first.tolist(), second.tolist(), strict=True)
+    ]
+    return np.array(odds) * forms.evidence(_cosines(table.units, first, second)) > 1
