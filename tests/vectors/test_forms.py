@@ -103,6 +103,8 @@ def test_an_unseen_form_is_its_stem_plus_the_offset(vectors, word, offset):
         ("Seperate", ["separate"]),
         ("begining", ["beginning"]),
         ("separte", ["separate"]),
+        ("cafes", ["café"]),
+        ("cafet", ["café"]),
         ("cafe", ["café"]),
         ("pastrygantry", ["pastry", "gantry"]),
     ],

@@ -35,7 +35,7 @@ def guess(table: Table, word: str) -> Guess | None:
     if not 0 < len(spelling) <= LONGEST_WORD:
         return None
     forms = forms_of(table)
-    for ground in (_from_accents, _from_forms, _from_slip, _from_parts):
+    for ground in (_from_accents, _from_forms, _from_slip, _from_parts, _from_stem):
         if (found := ground(table, forms, spelling)) and found.vector.any():
             return found
     return None
@@ -98,6 +98,14 @@ def _from_parts(table: Table, forms: Forms, spelling: str) -> Guess | None:
         [forms.rows[part] for part in split] for split in splits if all(part in forms.rows for part in split)
     ]
     return _sum_of(table, min(known, key=max)) if known else None  # Frequent words come first.
+
+
+def _from_stem(table: Table, forms: Forms, spelling: str) -> Guess | None:
+    """The word without its last letter, unless a rule speaks against that. Little text yields no rules."""
+    stem = spelling[:-1]
+    if len(stem) < SHORTEST_PART or stem not in forms.rows or 0 < forms.odds_by_spelling(spelling, stem) < 1:
+        return None
+    return _sum_of(table, [forms.rows[stem]])
 
 
 def _sum_of(table: Table, rows: list[int]) -> Guess:
