@@ -149,6 +149,7 @@ def test_chained_urls(tmp_path):
         f"simplecache::{tmp_path}/a.tar.gz",
     ):
         assert read(url)[0].split() == (FIRST + SECOND).split()
+    assert read(tmp_path / "a.zip")[1].bytes == (tmp_path / "a.zip").stat().st_size
     with pytest.raises(nearsay.InputError, match="does not exist"):
         read(f"zip://absent.txt::{tmp_path}/a.zip")
 

@@ -77,4 +77,4 @@ def test_readers_fit_the_memory(tmp_path):
         for files in (gz, xz)
         for size in ("600M", "8G")
     ]
-    assert readers == [4, 16, 1, 7]
+    assert readers == [3, 16, 1, 6]

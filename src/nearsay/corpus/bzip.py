@@ -6,7 +6,8 @@ is cut out, and handed to the standard library as a stream of its own.
 
 import bz2
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import IO, NamedTuple
 
 from nearsay.base.workspace import Workspace
@@ -62,19 +63,27 @@ def _stretches(source: IO[bytes]) -> Iterator[Bits]:
     yield _bits(data, start, len(data) * 8)
 
 
-def _begin(block: Bits) -> tuple[Bits, bytes, bz2.BZ2Decompressor | None]:
-    """A stretch, and if it is a whole block, its first bytes and the decompressor that holds any more."""
-    if block.part(0, _MARK_BITS) == _BLOCK and (check := block.part(_MARK_BITS, _CHECK_BITS)) >= 0:
-        padding = -block.size % 8
-        ended = block.then(Bits((_END << _CHECK_BITS | check) << padding, _MARK_BITS + _CHECK_BITS + padding))
-        stream = bz2.BZ2Decompressor()
-        try:
-            output = stream.decompress(b"BZh9" + ended.value.to_bytes(ended.size // 8), _OUTPUT_BYTES)
-        except OSError:
-            return block, b"", None
-        if stream.eof or len(output) == _OUTPUT_BYTES:
-            return block, output, stream
-    return block, b"", None
+def _unpacked(block: Bits) -> tuple[Bits, Iterable[bytes] | None]:
+    """A stretch, and its bytes if it is a whole block. Of one that swells, only the first are unpacked at once."""
+    if block.part(0, _MARK_BITS) != _BLOCK or (check := block.part(_MARK_BITS, _CHECK_BITS)) < 0:
+        return block, None
+    padding = -block.size % 8
+    ended = block.then(Bits((_END << _CHECK_BITS | check) << padding, _MARK_BITS + _CHECK_BITS + padding))
+    stream = bz2.BZ2Decompressor()
+    try:
+        output = stream.decompress(b"BZh9" + ended.value.to_bytes(ended.size // 8), _OUTPUT_BYTES)
+    except OSError:
+        return block, None
+    if stream.eof:
+        return block, [output]
+    return block, chain([output], _rest(stream)) if len(output) == _OUTPUT_BYTES else None
+
+
+def _rest(stream: bz2.BZ2Decompressor) -> Iterator[bytes]:
+    while not stream.eof:
+        if not (output := stream.decompress(b"", _OUTPUT_BYTES)) and not stream.eof:
+            raise OSError("a block of its bz2 data is damaged. Fetch or compress it again.")
+        yield output
 
 
 def chunks(source: IO[bytes], work: Workspace) -> Iterator[bytes]:
@@ -86,18 +95,14 @@ def chunks(source: IO[bytes], work: Workspace) -> Iterator[bytes]:
     if first.size != 32 or not re.fullmatch(rb"BZh[1-9]", first.value.to_bytes(4)):
         raise OSError("it is damaged, or is not bz2 data. If it is not, say what it is with --compression.")
     number, total, is_open, broken = 1, 0, True, None
-    for stretch, output, stream in work.map(_begin, stretches):
+    for stretch, output in work.map(_unpacked, stretches):
         if broken:  # Once in some terabytes, the bits inside a block look like a mark.
-            stretch, output, stream = _begin(broken.then(stretch))
-            if not stream:
+            stretch, output = _unpacked(broken.then(stretch))
+            if not output:
                 break
         check, broken = stretch.part(_MARK_BITS, _CHECK_BITS), None
-        if is_open and stream:
-            yield output
-            while not stream.eof and (output := stream.decompress(b"", _OUTPUT_BYTES)):
-                yield output
-            if not stream.eof:
-                break
+        if is_open and output:
+            yield from output
             total = (total << 1 & 0xFFFFFFFF | total >> 31) ^ check
         elif is_open and stretch.part(0, _MARK_BITS) == _END and check == total:
             size = (stretch.size - _MARK_BITS - _CHECK_BITS) // 8

@@ -10,6 +10,7 @@ from nearsay.base.workspace import Workspace
 from nearsay.corpus import block
 from nearsay.corpus.decoding import lines, too_long
 from nearsay.corpus.fields import Field, is_missing
+from nearsay.corpus.files import total_size
 from nearsay.corpus.inputs import Given, Input, Source, opened, resolve
 from nearsay.corpus.intake import TEXT, named_fields
 from nearsay.corpus.options import Reading
@@ -57,8 +58,7 @@ def read_documents(
     if items is not None:
         yield from _documents(Given(items, reading, summary))
         return
-    sizes = [file.size for file in files]
-    total = None if None in sizes else sum(filter(None, sizes))
+    total = total_size(files)
     share = plan(files[:1], reading, work)[1]
     inputs = chain.from_iterable(opened(file, reading, summary, share) for file in files)
     for number, document in enumerate(chain.from_iterable(_documents(each, len(files)) for each in inputs)):

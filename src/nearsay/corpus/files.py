@@ -85,6 +85,12 @@ class File:
         return None if self.stop is None else self.stop - self.start
 
 
+def total_size(files: list[File]) -> int | None:
+    """The bytes of some files, if there are any and each one's are known."""
+    sizes = [file.size for file in files]
+    return None if None in sizes or not sizes else sum(filter(None, sizes))
+
+
 def find(location: str | os.PathLike[str], summary: Summary | None = None) -> list[File]:
     """The files at a location, in order of name. Hidden files in a folder are passed over.
 

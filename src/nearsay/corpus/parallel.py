@@ -14,7 +14,7 @@ from nearsay.corpus.options import Boundary, Reading
 from nearsay.corpus.streams import compression_of
 
 _MOST_THREADS = 16
-_THREAD_BYTES = 1 << 23
+_THREAD_BYTES = 12 << 20  # As measured for plain, gzip and bz2 files.
 # The most that a decoder holds: xz -9's dictionary, a zstd --long window, a row group.
 _DECODER_BYTES = {"xz": 1 << 26, "lzma": 1 << 26, "zstd": 1 << 31, "parquet": 1 << 29}
 # A file that starts in any of these ways is not just lines of UTF-8: markup, one JSON value, UTF-16, a tar archive.

@@ -11,7 +11,7 @@ from nearsay.base.errors import InputError
 from nearsay.base.workspace import Workspace
 from nearsay.corpus import parallel
 from nearsay.corpus.block import BLOCK_BYTES, Block
-from nearsay.corpus.files import File
+from nearsay.corpus.files import File, total_size
 from nearsay.corpus.inputs import Given, Input, Location, Source, opened, resolve
 from nearsay.corpus.intake import TEXT, Intake, NamedPieces
 from nearsay.corpus.options import Boundary, Reading
@@ -49,9 +49,7 @@ class Corpus:
 
     @property
     def size(self) -> int | None:
-        """The bytes of all the files, if that is known."""
-        sizes = [file.size for file in self.files]
-        return None if None in sizes or not sizes else sum(filter(None, sizes))
+        return total_size(self.files)
 
     @property
     def can_shard(self) -> bool:

@@ -72,8 +72,15 @@ def members(file: File, reading: Reading, summary: Summary, work: Workspace) -> 
             if file.start:
                 raw.seek(file.start)
             stream = io.BufferedReader(_Window(raw, file.size if file.is_part else None, summary), _BUFFER)
+        counted = 0  # Of a file that is read by seeking, and so through no window.
         if compression == "zip":
-            yield from _inner(_zipped(seekable(stream, stack), file.name), file.name, reading, summary, work)
+            for member in _inner(
+                _zipped(seekable(stream, stack), file.name), file.name, reading, summary, work
+            ):
+                yield member
+                if stream is raw and raw.tell() > counted:
+                    summary.count(bytes=raw.tell() - counted)
+                    counted = raw.tell()
         else:
             content = decompressed(stream, compression, work)
             if stated != "tar" and kind != "parquet":
@@ -86,7 +93,7 @@ def members(file: File, reading: Reading, summary: Summary, work: Workspace) -> 
             else:
                 yield Member(file.name, content, kind)
         if stream is raw:
-            summary.count(bytes=file.size or 0)
+            summary.count(bytes=(file.size or 0) - counted)
 
 
 def streams(file: File, reading: Reading) -> Iterator[tuple[str, IO[bytes]]]:
