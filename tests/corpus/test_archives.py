@@ -165,5 +165,5 @@ def test_a_spark_folder(tmp_path):
     assert summary.skipped == {"hidden files": 4, "empty files": 1}
     assert str(summary) == (
         f"Read 2 files (4.0 KB). Skipped 1 empty file ({tmp_path}/part-1.txt.gz); "
-        f"4 hidden files (such as {tmp_path}/.part-0.txt.crc)."
+        f"4 hidden files (see {tmp_path}/.part-0.txt.crc)."
     )

@@ -56,7 +56,7 @@ class Summary:
             read.append(f"{_counted(self.files, 'files')} ({_size(self.bytes)})")
         skipped = []
         for kind, count in sorted(self.skipped.items()):
-            lead = "" if count == 1 else "such as "
+            lead = "" if count == 1 else "see "
             skipped.append(
                 _counted(count, kind) + (f" ({lead}{self.examples[kind]})" if kind in self.examples else "")
             )
