@@ -1,10 +1,9 @@
-"""The quality of each application: synonyms, bag of concepts, the lexicon and drift."""
+"""The papers' applications: a synonym test, bag of concepts and the lexicon."""
 
 import lzma
 import random
 import re
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import numpy as np
 from common import Bench, header, row
@@ -13,23 +12,23 @@ from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
+from wordnet import KINDS, OPTION, WordNet
 
 import nearsay
 from nearsay.sklearn import BagOfConcepts
 
 
-def wordnet_questions(folder, words):
+def wordnet_questions(wordnet, words):
     """A word, a synonym in its first sense, and three words of its class that share no sense with it.
 
     A synonym that starts with the same four letters is passed over, so spelling gives nothing away.
     """
     rng = random.Random(0)
-    for kind in ("noun", "verb", "adj", "adv"):
-        entries = (
-            line.split() for line in (folder / f"index.{kind}").read_text().splitlines() if line[0] != " "
-        )
+    for kind in KINDS.values():
         senses = {
-            entry[0]: entry[-int(entry[2]) :] for entry in entries if entry[0] in words and entry[0].isalpha()
+            word: found
+            for (word, its), found in wordnet.senses.items()
+            if its == kind and word in words and word.isalpha()
         }
         by_sense, pool = defaultdict(list), sorted(senses)
         for word in pool:
@@ -44,7 +43,7 @@ def synonyms(bench):
     """A four-choice synonym test generated from WordNet, for models of wiki-1. Chance is 25%."""
     vectors = nearsay.load_vectors(bench.model("wiki-1"))
     words = {word for word in vectors if len(word) > 2 and vectors.get_vecattr(word, "count") >= 20}
-    test = bench.made("wordnet-test.txt", lambda: wordnet_questions(bench.args.wordnet, words))
+    test = bench.made("wordnet-test.txt", lambda: wordnet_questions(WordNet(bench.args.wordnet), words))
     header("model", "words as they are, %", "lemmatised, %", "questions asked")
     for name, settings in {
         "spectral": {},
@@ -116,48 +115,5 @@ def lexicon(bench):
         row(least, len(hits), 100 * float(np.mean(hits)))
 
 
-def drift(bench):
-    """Random halves of wiki-3, before and after swapping in pairs 50 words that occur 50 times or more."""
-    header(
-        "halves of",
-        "words",
-        "drift over 0.1",
-        "largest drift",
-        "swapped in the top 100",
-        "their median drift",
-    )
-    for name, separator in (("articles", "\n\n"), ("paragraphs", "\n")):
-        texts = bench.corpus("wiki-3").read_text().lower().split(separator)
-        random.Random(0).shuffle(texts)
-        old, same = nearsay.train(texts[::2]), nearsay.train(texts[1::2])
-        frequent = [
-            {word for word, count in zip(each.vectors, each.part.counts, strict=False) if count >= 50}
-            for each in (old, same)
-        ]
-        shared, words = (
-            set(old.vectors) & set(same.vectors),
-            random.Random(0).sample(sorted(frequent[0] & frequent[1]), 50),
-        )
-        swaps = dict(zip(words, words[25:] + words[:25], strict=True))
-        new = nearsay.train(
-            re.sub(r"\w+", lambda match, to=swaps: to.get(match[0], match[0]), text) for text in texts[1::2]
-        )
-        chance = [shift.drift for shift in nearsay.drift(old, same, 2000)]
-        found = [shift.drift for shift in nearsay.drift(old, new, 100) if shift.word in swaps]
-        row(
-            name,
-            f"{len(shared):,}",
-            sum(each > 0.1 for each in chance),
-            max(chance),
-            len(found),
-            float(np.median(found)),
-        )
-
-
 if __name__ == "__main__":
-    wordnet = {
-        "type": Path,
-        "default": Path("/usr/share/wordnet"),
-        "help": "as Debian's wordnet-base installs it",
-    }
-    Bench(__doc__, [synonyms, reuters, lexicon, drift], wordnet=wordnet).run()
+    Bench(__doc__, [synonyms, reuters, lexicon], wordnet=OPTION).run()

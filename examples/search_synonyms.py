@@ -23,7 +23,9 @@ with nearsay.edit("news.nearsay") as model:
 afresh = nearsay.train(first + kept, phrases=phrases, wrapped=True)
 print("The same as training afresh:", model.fingerprint == afresh.fingerprint)
 
-pairs = nearsay.synonyms(model.vectors)
-nearsay.write_synonyms(pairs, "review.tsv")
-nearsay.write_synonyms(pairs, "synonyms.txt", "solr", phrases=True)
-print(f"{len(pairs)} pairs to review, such as {pairs[len(pairs) // 2][:2]}")
+pairs = nearsay.synonyms(model)
+nearsay.write_synonyms(pairs, "review.tsv", phrases=True)
+print(f"{len(pairs)} pairs to review, such as {pairs[0][:2]}")
+
+# Here a person deletes the rows that are wrong.
+nearsay.write_synonyms(nearsay.read_synonyms("review.tsv"), "synonyms.txt", "solr")

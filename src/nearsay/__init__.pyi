@@ -26,9 +26,10 @@ from .tasks.reading_back import cooccurrence as cooccurrence
 from .tasks.reading_back import explain as explain
 from .tasks.reading_back import fill_in as fill_in
 from .tasks.recommend import recommend as recommend
+from .tasks.review import read_synonyms as read_synonyms
+from .tasks.review import write_synonyms as write_synonyms
 from .tasks.runs import write_run as write_run
 from .tasks.synonyms import synonyms as synonyms
-from .tasks.synonyms import write_synonyms as write_synonyms
 from .vectors.keyed import Vectors as Vectors
 
 __version__: str

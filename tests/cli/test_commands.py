@@ -44,12 +44,6 @@ def test_queries(cli, saved, tmp_path):
     assert cli("explain", saved, A, B, "--json")["exact"]
     assert "exact counts" in cli("explain", saved, A, B)
     assert cli("fill", saved, f"{A} ?", "--json")["words"][0]["count"] > 5
-    assert cli("drift", saved, saved, "--json")[0]["drift"] < 1e-4
-    assert (
-        cli("synonyms", saved, "--format", "solr").count("\n")
-        == 2 * len(cli("synonyms", saved, "--json"))
-        > 0
-    )
     cli("plot", saved, "--top", 20, "-o", tmp_path / "map.html")
     assert "The 20 most frequent words" in (tmp_path / "map.html").read_text("utf-8")
     assert cli("theory", 5000, "--tolerance", 0.3, "--json")["dim"] == 362

@@ -1,73 +1,220 @@
-"""Mutual near neighbours, as candidates for a search engine's synonym list."""
+"""Candidates for a search engine's synonym list.
+
+A cosine cannot tell synonyms from opposites and siblings, since all share their contexts. The exact
+counts can: a writer picks one synonym, but puts "north" beside "south".
+"""
 
 import re
+import warnings
 from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from nearsay.base.errors import check_choice, check_range
+from nearsay.base.arrays import Array, offsets_of, spans, spans_by_cost
+from nearsay.base.errors import NearsayWarning, check_choice, check_range
 from nearsay.base.keys import Key
-from nearsay.base.output import SCORED_PAIRS, PathLike, check_output, replacing, write_table
+from nearsay.methods.spectral import Spectral
+from nearsay.model.live import StateVectors
+from nearsay.model.model import Model
+from nearsay.tasks.review import KINDS, Pair
+from nearsay.tasks.sources import size_of, vectors_of
+from nearsay.text.settings import word_list
 from nearsay.text.stopwords import ENGLISH
 from nearsay.vectors import batches
+from nearsay.vectors.forms import are_forms
 from nearsay.vectors.keyed import Vectors
+from nearsay.vectors.table import Table
 
-Pair = tuple[Key, Key, float]
+# Tuned against WordNet, on the second 100 MB of Wikipedia.
+_DENSITY_OF = 10  # Neighbours.
+_MARGIN_WEIGHT, _UNSEEN = 10, 0.5
+_MARGIN_WEIGHT_ALONE, _USUALLY_TOGETHER = 3, 0.003  # For vectors that come with no counts of pairs.
+_SPARE = 10  # Neighbours past ``topn``, since a word's own forms take the first places.
 
-_SOLR_HEADER = b"# Synonym candidates from nearsay. Each line follows its cosine.\n"
+_ROWS_AT_ONCE = 2048
+_TOKENS_AT_ONCE = 1 << 14
+_BYTES_A_THREAD = 24 << 20
+_BYTES_A_CANDIDATE = 150
+_STOP_WORDS = frozenset(ENGLISH)
+_NUMBER = re.compile(
+    r".*\d.*|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(thir|four|fif|six|seven|eigh|nine)teen(th)?"
+    r"|(twen|thir|for|fif|six|seven|eigh|nine)t(y|ieth|ies)|(hundred|thousand|[mb]illion|trillion)(s|th)?"
+    r"|first|second|(third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth)s?|(?=..)x{0,3}(ix|iv|v?i{0,3})",
+    re.IGNORECASE,
+)
 
 
-def synonyms(vectors: Vectors, *, topn: int = 3, threshold: float = 0.6, words: int = 30_000) -> list[Pair]:
-    """Pairs in which each word is among the other's ``topn`` neighbours, the closest first.
+class _Near(NamedTuple):
+    """Each of some words' nearest ``rows``, with their ``cosines``."""
 
-    Only the most frequent ``words`` take part, and no numbers, single letters or English stop
-    words. Opposites and siblings share contexts too, so a person should review the list.
+    rows: Array
+    cosines: Array
+
+    @property
+    def density(self) -> Array:
+        return self.cosines[:, :_DENSITY_OF].mean(axis=1)
+
+
+def _nearest(vectors: Vectors, rows: Array, count: int, words: int) -> _Near:
+    near = _Near(np.empty((len(rows), count), np.int64), np.empty((len(rows), count), np.float32))
+    for span in spans(len(rows), _ROWS_AT_ONCE):
+        rankings = batches.neighbours(vectors.table, rows[span], count, vectors.workspace(), words)
+        near.rows[span], near.cosines[span] = zip(*rankings, strict=True)
+    return near
+
+
+def _is_plain(key: Key) -> bool:
+    """Whether a word is no stop word, single letter or bare number."""
+    word = str(key)
+    return not (word.lower() in _STOP_WORDS or (len(word) == 1 and word.isascii())) and any(
+        map(str.isalpha, word)
+    )
+
+
+def _seed_rows(vectors: Vectors, seeds: Iterable[Key] | Path) -> Array:
+    """The rows of the seeds. A query of several words that is no phrase of the model stands for each."""
+    if isinstance(seeds, Path):
+        seeds = word_list("seeds", seeds)
+    wanted: list[Key] = []
+    for entry in [seeds] if isinstance(seeds, str) else seeds:
+        if isinstance(entry, str) and entry not in vectors and len(entry.split()) > 1:
+            wanted += filter(
+                _is_plain, vectors.origin.text.read(entry)[0] if vectors.origin else entry.split()
+            )
+        else:
+            wanted.append(entry)
+    unknown = list(dict.fromkeys(word for word in wanted if word not in vectors))
+    rows = {vectors.get_index(word) for word in wanted if word in vectors}
+    if unknown and not rows:
+        raise vectors.unknown(unknown[0])
+    if unknown:
+        shown = ", ".join(f'"{word}"' for word in unknown[:5]) + (
+            f" and {len(unknown) - 5:,} more" if len(unknown) > 5 else ""
+        )
+        warnings.warn(
+            f"These seeds have no vector, and were left out: {shown}.", NearsayWarning, stacklevel=3
+        )
+    return np.array(sorted(rows), np.int64)
+
+
+def _times_together(vectors: Vectors, first: Array, second: Array) -> Array | None:
+    """How often each pair of words stood near each other, if the vectors come with exact counts."""
+    if not isinstance(vectors, StateVectors):
+        return None
+    method, work = vectors.state.settings.method, vectors.workspace()
+    if not isinstance(method, Spectral) or method.kind.labelled:
+        return None
+    part, shown = vectors.state.part(work), vectors.state.shown_rows(work)
+    # Either word's row has the count, and the rarer word's is the shorter.
+    rarer, other = shown[np.maximum(first, second)], shown[np.minimum(first, second)]
+    rows, places = np.unique(rarer, return_inverse=True)
+    together = np.zeros(len(first))
+
+    def read(span: slice) -> None:
+        own = np.flatnonzero((span.start <= places) & (places < span.stop))
+        together[own] = method.matrix(part, rows[span], "near")[places[own] - span.start, other[own]]
+
+    work.run(read, spans_by_cost(offsets_of(part.counts[rows]), _TOKENS_AT_ONCE))
+    return together / next(plane.top_weight for plane in method.planes if plane.name == "near")
+
+
+def _scores(vectors: Vectors, first: Array, second: Array, margins: Array) -> Array:
+    """A cosine's margin over both neighbourhoods, plus the log of how seldom the words meet."""
+    table, together = vectors.table, _times_together(vectors, first, second)
+    if table.counts is None:  # Imported vectors come in order of frequency, so Zipf's law stands in.
+        counts = 5 * len(table.keys) / np.sqrt((first + 1.0) * (second + 1.0))
+    else:
+        counts = np.sqrt(table.counts[first].astype(np.float64) * table.counts[second])
+    if together is None:
+        return _MARGIN_WEIGHT_ALONE * margins - np.log(_USUALLY_TOGETHER + _UNSEEN / counts)
+    return _MARGIN_WEIGHT * margins - np.log((together + _UNSEEN) / counts)
+
+
+def _choose(table: Table, first: Array, second: Array, topn: int, are_seeds: bool) -> tuple[Array, Array]:
+    """Which of each word's neighbours make a pair, each pair once, and which are forms of one word.
+
+    Row ``i`` of ``second`` holds the neighbours of ``first[i, 0]``, the nearest first.
     """
+    forth, back = first << 32 | second, second << 32 | first
+    is_form, asked = np.zeros(first.shape, bool), np.isin(back, forth)
+    once = (first < second) | ~asked
+    # Asking takes time, so leave out the pairs that cannot be listed.
+    asked = once if are_seeds else once & asked
+    is_form[asked] = are_forms(table, first[asked], second[asked])
+    is_form |= np.isin(back, forth[is_form])
+    # Forms and other words each have ``topn`` places.
+    is_close = np.where(is_form, is_form.cumsum(axis=1), (~is_form).cumsum(axis=1)) <= topn
+    is_mutual = np.isin(back, forth[is_close])
+    if are_seeds:
+        return is_close & ((first < second) | ~is_mutual), is_form
+    return is_close & is_mutual & (first < second), is_form
+
+
+def _may_pair(first: Key, second: Key, is_seed: bool) -> bool:
+    if _NUMBER.fullmatch(str(first)) and _NUMBER.fullmatch(str(second)):
+        return False
+    return (is_seed or _is_plain(first)) and _is_plain(second)
+
+
+def _pairs(
+    table: Table, first: Array, second: Array, scores: Array, cosines: Array, is_form: Array
+) -> list[Pair]:
+    keys, counts = table.keys, [None] * len(table.keys) if table.counts is None else table.counts.tolist()
+    columns = (column.tolist() for column in (first, second, scores, cosines, is_form))
+    pairs = [
+        Pair.of(keys[a], keys[b], score, cosine, (counts[a], counts[b]), "forms" if form else "synonyms")
+        for a, b, score, cosine, form in zip(*columns, strict=True)
+    ]
+    return sorted(pairs, key=lambda pair: -pair.score)
+
+
+def synonyms(
+    source: Model | Vectors,
+    seeds: Iterable[Key] | Path | None = None,
+    *,
+    kind: str = "synonyms",
+    topn: int = 5,
+    threshold: float = 0.4,
+    words: int = 30_000,
+    threads: int | None = None,
+    memory: int | str | None = None,
+) -> list[Pair]:
+    """Pairs in which each word is among the other's ``topn`` nearest, the likeliest synonyms first.
+
+    Args:
+        source: A model or its ``vectors``. Vectors from a file lack the counts that set opposites apart.
+        seeds: Words, or a file with one a line. Each is listed with its own ``topn`` nearest.
+        kind: ``synonyms``, ``forms`` of one word, or ``all``.
+        threshold: The lowest cosine.
+        words: How many of the most frequent words take part.
+    """
+    check_choice("kind", kind, (*KINDS, "all"))
     check_range("topn", topn, 1, 1000)
     check_range("threshold", threshold, -1, 1, whole=False)
     check_range("words", words, 2, 2**31)
-    keys, stop_words = vectors.index_to_key[:words], set(ENGLISH)
-    rows = np.flatnonzero(
-        [
-            not isinstance(key, str)
-            or not (key in stop_words or key.isdigit() or (len(key) == 1 and key.isascii()))
-            for key in keys
-        ]
-    )
-    rankings = batches.neighbours(vectors.table, rows, topn, vectors.workspace(), words)
-    near = {
-        (row, other): score
-        for row, (others, scores) in zip(rows.tolist(), rankings, strict=True)
-        for other, score in zip(others.tolist(), scores.tolist(), strict=True)
-    }
-    pairs = [
-        (keys[a], keys[b], score)
-        for (a, b), score in near.items()
-        if a < b and (b, a) in near and score >= threshold
-    ]
-    return sorted(pairs, key=lambda pair: -pair[2])
-
-
-def solr_lines(pairs: Iterable[Pair], phrases: bool) -> Iterable[str]:
-    def term(key: Key) -> str:
-        text = str(key).replace("_", " ") if phrases else str(key)
-        return re.sub(r"[\\,#=>]", r"\\\g<0>", " ".join(text.split()))
-
-    return (f"# {score:.4f}\n{term(a)}, {term(b)}\n" for a, b, score in pairs if term(a) and term(b))
-
-
-def write_synonyms(
-    pairs: Iterable[Pair], path: PathLike, format: str = "tsv", *, phrases: bool = False, force: bool = False
-) -> None:
-    """Write pairs as ``tsv`` to review, or as ``solr``, which Elasticsearch reads too.
-
-    With ``phrases``, the ``_`` that joins a phrase becomes a space in the Solr file.
-    """
-    check_choice("format", format, ("tsv", "solr"))
-    with replacing(
-        check_output(path, SCORED_PAIRS if format == "tsv" else re.escape(_SOLR_HEADER), force)
-    ) as file:
-        if format == "tsv":
-            write_table(file, pairs)
-        else:
-            file.write(_SOLR_HEADER + "".join(solr_lines(pairs, phrases)).encode())
+    vectors = vectors_of(source, threads, memory)
+    work = vectors.workspace()
+    work.claim(size_of(vectors) + work.threads * _BYTES_A_THREAD, "Finding synonyms")
+    table, are_seeds = vectors.table, seeds is not None
+    size = min(words, len(table.keys))
+    rows = np.arange(size) if seeds is None else _seed_rows(vectors, seeds)
+    if size < 2 or not len(rows):
+        return []
+    count = min(topn + _SPARE, size - 1)
+    work.claim(len(rows) * count * _BYTES_A_CANDIDATE + work.threads * _BYTES_A_THREAD, "Finding synonyms")
+    near = _nearest(vectors, rows, count, size)
+    first, second = np.broadcast_arrays(rows[:, None], near.rows)
+    chosen, is_form = _choose(table, first, second, topn, are_seeds)
+    chosen &= near.cosines >= threshold
+    if kind != "all":
+        chosen &= is_form == (kind == "forms")
+    if not table.has_integer_keys:  # Ids are no numbers.
+        ends = zip(first[chosen].tolist(), second[chosen].tolist(), strict=True)
+        chosen[chosen] = [_may_pair(table.keys[a], table.keys[b], are_seeds) for a, b in ends]
+    first, second, cosines = first[chosen], second[chosen], near.cosines[chosen]
+    density, others = np.zeros(len(table.keys)), np.setdiff1d(second, rows)
+    density[rows], density[others] = near.density, _nearest(vectors, others, count, size).density
+    scores = _scores(vectors, first, second, cosines - (density[first] + density[second]) / 2)
+    return _pairs(table, first, second, scores, cosines, is_form[chosen])

@@ -1,6 +1,3 @@
-import csv
-
-import numpy as np
 import pytest
 from helpers import WORDS
 
@@ -38,19 +35,3 @@ def test_explain_gives_exact_counts(texts):
         ("near", 50, 15),
     }
     assert sum(each.share for each in found.contexts) == pytest.approx(1)
-
-
-def test_synonyms_are_mutual_and_stay_text(tmp_path):
-    angles = {"=cmd": 0, "a,b=>c": 0.1, "lonely": 0.5, "new_york": 2, "nyc": 2.2, "the": 4, "of": 4.01}
-    vectors = nearsay.Vectors(angles, [[np.cos(angle), np.sin(angle)] for angle in angles.values()])
-    pairs = nearsay.synonyms(vectors, topn=1)
-    nearsay.write_synonyms(pairs, tmp_path / "s.tsv")
-    nearsay.write_synonyms(pairs, tmp_path / "s.txt", "solr", phrases=True)
-    assert list(csv.reader((tmp_path / "s.tsv").read_text().splitlines(), delimiter="\t")) == [
-        ["'=cmd", "a,b=>c", "0.9950"],
-        ["new_york", "nyc", "0.9801"],
-    ]
-    assert [line for line in (tmp_path / "s.txt").read_text().splitlines() if line[0] != "#"] == [
-        r"\=cmd, a\,b\=\>c",
-        "new york, nyc",
-    ]
