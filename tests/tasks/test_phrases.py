@@ -75,8 +75,9 @@ def test_a_fragment_stays_only_if_it_also_stands_alone(found):
     }
 
 
-def test_chunks_and_threads_change_nothing(texts, monkeypatch):
+def test_order_chunks_and_threads_change_nothing(texts, monkeypatch):
     more = [*amid("New York", 30), *texts, *amid("New York", 40), *texts[:50]]
+    more += [" ".join(more[i : i + 3]) for i in range(0, 300, 3)]
     whole = nearsay.find_phrases(more, threshold=0.1, min_count=4, threads=1)
     assert len(whole) > 50
     sizes, find = [], phrases._find
@@ -87,7 +88,7 @@ def test_chunks_and_threads_change_nothing(texts, monkeypatch):
         phrases, "_find", lambda chunks, *rest: sizes.append(len(chunks)) or find(chunks, *rest)
     )
     monkeypatch.setattr(counting, "_KEYS_AT_ONCE", 100)
-    assert nearsay.find_phrases(iter(more), threshold=0.1, min_count=4, threads=3) == whole
+    assert nearsay.find_phrases(reversed(more), threshold=0.1, min_count=4, threads=3) == whole
     assert sizes[0] > 5
 
 

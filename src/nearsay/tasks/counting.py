@@ -6,7 +6,7 @@ time are then summed across the chunks, and the totals are written back over eac
 
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple, TypeVar
 
@@ -86,8 +86,14 @@ def number(keys: Array) -> tuple[Array, Array]:
     return ids, firsts[: _number(keys, slots, ids, firsts)]
 
 
-def _sums(ids: Array, size: int, columns: Sequence[Array | None]) -> Array:
-    return np.stack([np.bincount(ids, column, size).astype(np.int64) for column in columns], axis=1)
+def _combined(ids: Array, size: int, columns: Iterable[Array], least: bool) -> Array:
+    """For each id, the sum or the ``least`` of its values in each column."""
+    combine, start = (np.minimum, np.iinfo(np.int64).max) if least else (np.add, 0)
+    results = []
+    for column in columns:
+        results.append(np.full(size, start, np.int64))
+        combine.at(results[-1], ids, column.astype(np.int64, copy=False))
+    return np.stack(results, axis=1)
 
 
 class Totals(NamedTuple):
@@ -116,13 +122,17 @@ def count_across(
     keys_of: Callable[[T], Sequence[Array]],
     receive: Callable[[T, Totals], None],
     work: Workspace,
+    least: bool = False,
 ) -> None:
-    """``keys_of`` gives a chunk's keys, then any values to sum. Each chunk then ``receive``s its totals."""
+    """``keys_of`` gives a chunk's keys, then any values to sum. Each chunk then ``receive``s its totals.
+
+    With ``least``, each total is the smallest value and not the sum.
+    """
 
     def shelve(chunk: T) -> _Shelved:
         keys, *values = keys_of(chunk)
         ids, firsts = number(keys)
-        sums = _sums(ids, len(firsts), [None, *values])
+        sums = _combined(ids, len(firsts), [np.ones(len(ids), np.int64), *values], least)
         buckets = (keys[firsts] >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint16)
         order, ranks = np.argsort(buckets, kind="stable"), np.empty(len(firsts), np.int32)
         ranks[order] = np.arange(len(order))
@@ -134,7 +144,7 @@ def count_across(
         parts = [(each, slice(*each.buckets[[buckets.start, buckets.stop]].tolist())) for each in shelved]
         ids, firsts = number(np.concatenate([shelf.get(each.keys, rows) for each, rows in parts]))
         sums = np.concatenate([shelf.get(each.sums, rows) for each, rows in parts])
-        sums, is_later, end = _sums(ids, len(firsts), list(sums.T))[ids], np.ones(len(ids), bool), 0
+        sums, is_later, end = _combined(ids, len(firsts), sums.T, least)[ids], np.ones(len(ids), bool), 0
         is_later[firsts] = False
         for each, rows in parts:
             own = slice(end, end := end + rows.stop - rows.start)

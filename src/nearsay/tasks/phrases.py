@@ -22,6 +22,7 @@ from nearsay.base.workspace import Workspace
 from nearsay.corpus.options import Reading
 from nearsay.corpus.source import Corpus, Source
 from nearsay.corpus.summary import Summary
+from nearsay.tally.ledger import hash_units
 from nearsay.tasks.counting import Shelf, Slip, Totals, count_across, new_shelf, number
 from nearsay.text.batch import Batch, batches
 from nearsay.text.query import written
@@ -39,8 +40,8 @@ _MOST_A_DOCUMENT = 3
 _FIRST_MENTION = 0.85  # How much less a document's first mention weighs than its next.
 _MANY, _NEARLY_ALL = 50, 0.95
 
-_CHUNK_TOKENS = 1 << 19
-_BYTES_A_THREAD = 80 << 20
+_CHUNK_TOKENS = 1 << 18
+_BYTES_A_THREAD = 120 << 20
 # Beside the stop words, no term starts or ends with these.
 _LOOSE = """
     i'm i've i'd i'll you're you've you'll we're we've they're they've don't doesn't didn't can't won't isn't
@@ -103,7 +104,8 @@ class _Chunk:
     breaks: Slip
     places: dict[int, Slip] = field(default_factory=dict)
     counts: dict[int, Slip] = field(default_factory=dict)
-    terms: tuple[Slip, ...] = ()
+    notes: tuple[Slip, ...] = ()
+    """What the chunk must remember about its keys until their totals come."""
 
     @classmethod
     def of(cls, batch: Batch, shelf: Shelf) -> "_Chunk":
@@ -127,10 +129,25 @@ class _Chunk:
         _sign_clauses(batch.ids, hashes, bounds, keys)
         return [keys]
 
-    def drop_repeats(self, totals: Totals) -> None:
-        batch, is_first = self.batch(), np.zeros(len(totals.ids), bool)
-        is_first[totals.firsts] = True
-        kept = np.flatnonzero(is_first.repeat(np.diff(batch.bounds(SENTENCE))))
+    def ranked_clauses(self, work: Workspace) -> list[Array]:
+        """``clause_keys``, and the hash of each clause's document. The copy with the least is the one to keep."""
+        batch = self.batch()
+        documents, clauses = batch.bounds(DOCUMENT), batch.bounds(SENTENCE)[:-1]
+        ranks = hash_units(batch, documents, True, work).view(np.int64)[
+            np.searchsorted(documents, clauses, "right") - 1
+        ]
+        self.notes = (self.shelf.put(ranks),)
+        return [*self.clause_keys(), ranks]
+
+    def keep_least(self, totals: Totals) -> None:
+        self._keep_clauses(totals.sums[totals.ids, 1] == self.shelf.get(self.notes[0]))
+
+    def keep_firsts(self, totals: Totals) -> None:
+        self._keep_clauses(np.bincount(totals.firsts, minlength=len(totals.ids)) > 0)
+
+    def _keep_clauses(self, wanted: Array) -> None:
+        batch = self.batch()
+        kept = np.flatnonzero(wanted.repeat(np.diff(batch.bounds(SENTENCE))))
         # A document's end passes to its last word that stays.
         breaks = np.maximum.reduceat(batch.breaks, kept) if len(kept) else batch.breaks[:0]
         self.ids, self.breaks = self.shelf.put(batch.ids[kept]), self.shelf.put(breaks)
@@ -170,7 +187,7 @@ class _Chunk:
             for offset in range(length):
                 reach[starts + offset] = np.maximum(reach[starts + offset], starts + length)
         keys, is_free, starts, lengths, scores = map(np.concatenate, zip(*found, strict=True))
-        self.terms = tuple(map(self.shelf.put, (starts, lengths, scores)))
+        self.notes = tuple(map(self.shelf.put, (starts, lengths, scores)))
         documents = np.searchsorted(batch.bounds(DOCUMENT), starts, "right").astype(np.uint64)
         is_first = np.zeros(len(keys), bool)
         is_first[number(keys + documents)[1]] = True
@@ -185,7 +202,7 @@ class _Chunk:
         good &= ~(
             (documents >= _MANY) & (documents >= _NEARLY_ALL * counts) & (punctuated >= _NEARLY_ALL * counts)
         )
-        starts, lengths, scores = (self.shelf.get(slip)[totals.firsts[good]].tolist() for slip in self.terms)
+        starts, lengths, scores = (self.shelf.get(slip)[totals.firsts[good]].tolist() for slip in self.notes)
         batch = self.batch()
         words = list(map(str, keys_of(batch.words.to_bytes().tobytes())))
         texts = (
@@ -245,6 +262,7 @@ def find_phrases(
     check_range("threshold", threshold, -1, 1, whole=False)
     settings, corpus = TextSettings(tokenizer, lowercase, lemmatize), Corpus.of(source, Reading.of(reading))
     work = Workspace(threads, memory, progress)
+    work.threads = max(min(work.threads, work.room() // _BYTES_A_THREAD), 1)
     work.claim(work.threads * _BYTES_A_THREAD, "Finding phrases")
     stream = token_stream(corpus.blocks(work), settings, work, check=True, punctuation=True)
     token_cost, chunks, documents = max(work.memory // 3 // _CHUNK_TOKENS, 1), [], 0
@@ -269,7 +287,9 @@ def _find(
     chunks: list[_Chunk], min_count: int, min_documents: int, threshold: float, work: Workspace
 ) -> list[Phrase]:
     steps, found = _LONGEST + 3, list[Phrase]()
-    count_across(chunks, _Chunk.clause_keys, _Chunk.drop_repeats, work)
+    # Threads read in no fixed order, so the documents' hashes say which copy stays, and order only breaks ties.
+    count_across(chunks, lambda chunk: chunk.ranked_clauses(work), _Chunk.keep_least, work, least=True)
+    count_across(chunks, _Chunk.clause_keys, _Chunk.keep_firsts, work)
     for length in range(1, _LONGEST + 2):
         work.progress("Counting", length, steps)
         keep = partial(_Chunk.keep_frequent, length=length, min_count=min_count)
