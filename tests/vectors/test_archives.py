@@ -128,3 +128,12 @@ def test_a_cut_file_is_refused(path, model):
 def test_an_npz_of_only_keys_and_vectors_is_read(tmp_path):
     np.savez(tmp_path / "v.npz", keys=["a", "b"], vectors=np.eye(2))
     assert nearsay.load_vectors(tmp_path / "v.npz")["b"].tolist() == [0, 1]
+
+
+def test_an_export_guesses_unseen_words_as_its_model_does(tmp_path):
+    texts = [f"{stem} {stem}s walk{at} {stem}ed" for at, stem in enumerate(WORDS[0])] * 5
+    vectors, unseen = nearsay.train(texts, dim=16).vectors, WORDS[0][0] + "eds"
+    vectors.export(tmp_path / "v.npz")
+    np.testing.assert_allclose(
+        nearsay.load_vectors(tmp_path / "v.npz").guess_vector(unseen), vectors.guess_vector(unseen), atol=1e-6
+    )

@@ -237,7 +237,11 @@ def _unpacked(
         counts = counts.reshape(len(keys)).astype(np.int64, casting="same_kind")
     origin = None
     if "text" in notes:
-        origin = Origin(TextSettings(**notes["text"]), int(notes["min_count"]), bool(notes["ngrams"]), None)
+        try:
+            text = TextSettings(**notes["text"])
+        except (SettingError, TypeError) as error:
+            raise ValueError(f"its settings are damaged, or from a newer nearsay ({error})") from None
+        origin = Origin(text, int(notes["min_count"]), bool(notes["ngrams"]), None)
     return Table(keys, matrix, counts).checked(name), origin
 
 
