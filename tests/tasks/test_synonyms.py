@@ -11,14 +11,14 @@ ALL_WORDS = [word for topic in WORDS for word in topic]
 SYNONYMS = list(zip(ALL_WORDS[:6], ALL_WORDS[6:12], strict=True))
 OPPOSITES = list(zip(ALL_WORDS[12:18], ALL_WORDS[18:24], strict=True))
 FORMS = [(word, f"{word}s") for word in ALL_WORDS[24:64]]
-NUMBERS = [("seven", "eight"), ("1980s", "1990s"), ("17", "18")]
+LEFT_OUT = [("seven", "eight"), ("1980s", "1990s"), ("17", "18"), ("isn't", "aren't")]
 
 
 @pytest.fixture(scope="module")
 def planted():
     """Each pair has contexts of its own. Only opposites ever stand in one sentence."""
     rng, lines = np.random.default_rng(0), []
-    for i, pair in enumerate(SYNONYMS + OPPOSITES + FORMS + NUMBERS):
+    for i, pair in enumerate(SYNONYMS + OPPOSITES + FORMS + LEFT_OUT):
         for _ in range(160 if pair in OPPOSITES else 80):
             middle = rng.permutation(pair)[: 2 if pair in OPPOSITES and rng.random() < 0.3 else 1]
             around = rng.choice(ALL_WORDS[64 + 7 * i :][:7], 4, replace=False)
@@ -40,7 +40,7 @@ def test_synonyms_come_before_opposites_and_numbers_never(planted):
     pairs = nearsay.synonyms(planted)
     assert unordered(pairs[:6]) == unordered(SYNONYMS)
     assert unordered(OPPOSITES) < unordered(pairs)
-    assert not unordered(pairs) & unordered(FORMS + NUMBERS)
+    assert not unordered(pairs) & unordered(FORMS + LEFT_OUT)
     assert len(unordered(pairs)) == len(pairs)
     assert pairs == nearsay.synonyms(planted.vectors, threads=1)
     word, synonym, _ = pairs[0]
@@ -54,7 +54,7 @@ def test_the_score_equals_its_maths(planted, monkeypatch):
     for pair in nearsay.synonyms(planted)[::40]:
         density = np.mean([cosine for word in pair[:2] for _, cosine in vectors.most_similar(word)])
         together = nearsay.cooccurrence(planted, *pair[:2]).value
-        expected = 10 * (pair.cosine - density) - np.log((together + 0.5) / np.sqrt(np.prod(pair.counts)))
+        expected = 11 * (pair.cosine - density) - np.log((together + 0.35) / np.sqrt(np.prod(pair.counts)))
         assert pair.score == pytest.approx(expected, abs=1e-3)
 
 

@@ -27,7 +27,7 @@ from nearsay.tasks.counting import Shelf, Slip, Totals, count_across, new_shelf,
 from nearsay.text.batch import Batch, batches
 from nearsay.text.query import written
 from nearsay.text.settings import DEFAULT_TOKENIZER, TextSettings
-from nearsay.text.stopwords import ENGLISH
+from nearsay.text.stopwords import WITH_CONTRACTIONS
 from nearsay.text.stream import token_stream
 from nearsay.text.tokens import DOCUMENT, SENTENCE
 from nearsay.text.vocabulary import Vocabulary, mix
@@ -43,13 +43,9 @@ _MANY, _NEARLY_ALL = 50, 0.95
 _CHUNK_TOKENS = 1 << 18
 _BYTES_A_THREAD = 120 << 20
 # Beside the stop words, no term starts or ends with these.
-_LOOSE = """
-    i'm i've i'd i'll you're you've you'll we're we've they're they've don't doesn't didn't can't won't isn't
-    aren't wasn't weren't haven't hasn't couldn't wouldn't shouldn't cannot though even just much many
-    several rather quite too ever never
-"""
+_LOOSE = "though even just much many several rather quite too ever never"
 _NEVER_AT_AN_END = Vocabulary.of(
-    [form for word in (*ENGLISH, *_LOOSE.split()) for form in (word, word.title())]
+    [form for word in (*WITH_CONTRACTIONS, *_LOOSE.split()) for form in (word, word.capitalize())]
 )
 
 

@@ -17,7 +17,7 @@ from nearsay.model.model import Model
 from nearsay.tasks.drift import drift
 from nearsay.tasks.layout import lay_out
 from nearsay.tasks.sources import vectors_of
-from nearsay.text.stopwords import ENGLISH
+from nearsay.text.stopwords import WITH_CONTRACTIONS
 from nearsay.vectors.keyed import Vectors
 
 _PAGE_START = rb"<!doctype html>\s*<!-- nearsay plot -->"
@@ -89,8 +89,8 @@ def _listed(keys: list[Key]) -> str:
 
 
 def _frequent_map(vectors: Vectors, top: int) -> tuple[str, list[_Point]]:
-    stop_words, frequent = set(ENGLISH), vectors.index_to_key[: top + len(ENGLISH)]
-    keys = [key for key in frequent if str(key).lower() not in stop_words][:top]
+    frequent = vectors.index_to_key[: top + len(WITH_CONTRACTIONS)]
+    keys = [key for key in frequent if str(key).lower() not in WITH_CONTRACTIONS][:top]
     title = f"The {len(keys):,} most frequent words"
     if keys != frequent[:top]:
         title += ", with English stop words left out"

@@ -21,7 +21,7 @@ from nearsay.model.model import Model
 from nearsay.tasks.review import KINDS, Pair
 from nearsay.tasks.sources import size_of, vectors_of
 from nearsay.text.settings import word_list
-from nearsay.text.stopwords import ENGLISH
+from nearsay.text.stopwords import WITH_CONTRACTIONS
 from nearsay.vectors import batches
 from nearsay.vectors.forms import are_forms
 from nearsay.vectors.keyed import Vectors
@@ -29,15 +29,14 @@ from nearsay.vectors.table import Table
 
 # Tuned against WordNet, on the second 100 MB of Wikipedia.
 _DENSITY_OF = 10  # Neighbours.
-_MARGIN_WEIGHT, _UNSEEN = 10, 0.5
-_MARGIN_WEIGHT_ALONE, _USUALLY_TOGETHER = 3, 0.003  # For vectors that come with no counts of pairs.
+_MARGIN_WEIGHT, _UNSEEN = 11, 0.35
+_MARGIN_WEIGHT_ALONE, _USUALLY_TOGETHER = 3, 0.002  # For vectors that come with no counts of pairs.
 _SPARE = 10  # Neighbours past ``topn``, since a word's own forms take the first places.
 
 _ROWS_AT_ONCE = 2048
 _TOKENS_AT_ONCE = 1 << 14
 _BYTES_A_THREAD = 24 << 20
 _BYTES_A_CANDIDATE = 150
-_STOP_WORDS = frozenset(ENGLISH)
 _NUMBER = re.compile(
     r".*\d.*|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(thir|four|fif|six|seven|eigh|nine)teen(th)?"
     r"|(twen|thir|for|fif|six|seven|eigh|nine)t(y|ieth|ies)|(hundred|thousand|[mb]illion|trillion)(s|th)?"
@@ -68,7 +67,7 @@ def _nearest(vectors: Vectors, rows: Array, count: int, words: int) -> _Near:
 def _is_plain(key: Key) -> bool:
     """Whether a word is no stop word, single letter or bare number."""
     word = str(key)
-    return not (word.lower() in _STOP_WORDS or (len(word) == 1 and word.isascii())) and any(
+    return not (word.lower() in WITH_CONTRACTIONS or (len(word) == 1 and word.isascii())) and any(
         map(str.isalpha, word)
     )
 

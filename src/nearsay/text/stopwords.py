@@ -14,3 +14,12 @@ ENGLISH = tuple(
         """.split()
     )
 )
+
+WITH_CONTRACTIONS = frozenset(
+    (
+        *ENGLISH,
+        *(word + ending for word in ENGLISH for ending in ("n't", "'d", "'ll", "'m", "'re", "'ve")),
+        *("can't", "cannot", "won't", "ain't"),
+    )
+)
+"""What tasks leave out of their results. ``ENGLISH`` itself is a setting of saved models."""
