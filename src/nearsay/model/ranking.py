@@ -12,12 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from nearsay.base.arrays import Array, lengths, spans, spans_by_cost, unit
-from nearsay.base.workspace import Workspace, one_blas_thread
+from nearsay.base.arrays import Array, lengths, spans_by_cost, unit
+from nearsay.base.workspace import Workspace
 from nearsay.methods.index import Indexing, label_rows
 from nearsay.model.state import State
 from nearsay.text.stems import SAMPLE, likeliest, stems
 from nearsay.text.vocabulary import Vocabulary
+from nearsay.vectors.frozen import read_only
+from nearsay.vectors.narrow import RoundedRows, padded_width
 from nearsay.vectors.ranking import Ranking, best
 
 SATURATION, LENGTH_SHARE = 1.5, 0.75
@@ -31,11 +33,9 @@ MATCH_WEIGHT = 1.1
 """Of BM25, beside the cosine's 1."""
 FEEDBACK, FEEDBACK_FALL, FEEDBACK_WEIGHT = 10, 0.1, 2
 """So many documents pull the query. One that scores this share below the best pulls 1/e as hard."""
-SHORTLIST = 200
-"""Those documents are found among this many that BM25 ranks first."""
 
-_CELLS_AT_ONCE = 1 << 19
-_SAMPLE_DOCUMENTS = 1024
+_BYTES_AT_ONCE = 1 << 18
+_NOISE = 1e-3
 
 
 class Prepared(NamedTuple):
@@ -45,13 +45,14 @@ class Prepared(NamedTuple):
         stemmer: Its name, as bytes.
         stems: The hash of each word's stem, or 0 if the word is excluded.
         shared: The direction that all documents share, which is taken out of their vectors.
-        documents: Their unit vectors, end to end.
+        codes, scales: Their unit vectors end to end, at a byte a number, which is four times as quick to scan.
     """
 
     stemmer: Array
     stems: Array
     shared: Array
-    documents: Array
+    codes: Array
+    scales: Array
 
 
 class Found(NamedTuple):
@@ -78,8 +79,8 @@ class Ranker:
         self.table_rows[state.shown_rows(work)] = np.arange(len(self.table.keys))
         saved = state.saved_arrays
         self.prepared = Prepared(**saved) if saved else self._prepare(state.hidden_rows(work), work)
-        self.documents = self.prepared.documents.reshape(-1, method.dim)
-        self.sample = self.documents[:: -(-len(self.rows) // _SAMPLE_DOCUMENTS) or 1].copy()
+        codes = self.prepared.codes.reshape(-1, padded_width(method.dim))
+        self.documents = RoundedRows(read_only(codes), read_only(self.prepared.scales))
 
     def _saturated(self, counts: Array, documents: Array) -> Array:
         return counts * (SATURATION + 1) / (counts + self.halfway[documents])
@@ -103,7 +104,7 @@ class Ranker:
     def _prepare(self, hidden: Array, work: Workspace) -> Prepared:
         words, stemmer, dim = self.part.words.to_list(self.words), self.method.stemmer, self.method.dim
         work.claim(
-            4 * dim * (len(self.rows) + len(self.table.keys)), f"Indexing {len(self.rows):,} documents"
+            dim * (len(self.rows) + 4 * len(self.table.keys)), f"Indexing {len(self.rows):,} documents"
         )
         if stemmer == "auto":
             stemmer = likeliest(words[:SAMPLE])
@@ -112,31 +113,27 @@ class Ranker:
         members = _members(hashes, np.setdiff1d(hashes, np.zeros(1, np.uint64)))
         merging = members.T.tocsr()
         merging.resize(len(self.part.words), members.shape[0])
-        bands = spans_by_cost(self.part.rows.offsets[self.words :], 2 * _CELLS_AT_ONCE)
+        bands = spans_by_cost(
+            self.part.rows.offsets[self.words :] + 64 * np.arange(len(self.rows) + 1), _BYTES_AT_ONCE
+        )
 
         def bags(span: slice) -> Any:
-            return self.method.matrix(self.part, self.rows[span], "label of").astype(np.float32) @ merging
+            some = self.method.matrix(self.part, self.rows[span], "label of").astype(np.float32) @ merging
+            some.data = self._saturated(
+                some.data, np.arange(span.start, span.stop).repeat(np.diff(some.indptr))
+            )
+            return some
 
-        holders = np.zeros(members.shape[0], np.int64)
+        holders, masses = np.zeros((2, members.shape[0]))
         for some in work.map(bags, bands):
             holders += np.bincount(some.indices, minlength=len(holders))
+            masses += some.sum(axis=0)
         _, embedded, vectors = self._terms(members, holders)
-        merging, documents = merging[:, embedded], np.empty((len(self.rows), dim), np.float32)
-
-        def embed(span: slice) -> Array:
-            some = bags(span)
-            owners = np.arange(span.start, span.stop).repeat(np.diff(some.indptr))
-            some.data = self._saturated(some.data, owners)
-            documents[span] = unit(some @ vectors)
-            return documents[span].sum(axis=0, dtype=np.float64)
-
-        def centre(span: slice) -> None:
-            documents[span] = _without(documents[span], shared)
-
-        shared = unit(sum(work.run(embed, bands, "Documents"), np.zeros(dim))).astype(np.float32)
-        with one_blas_thread():
-            work.run(centre, spans(len(documents), 4096))
-        return Prepared(np.frombuffer(stemmer.encode(), np.uint8), hashes, shared, documents.ravel())
+        shared = unit(np.einsum("t,td->d", masses[embedded].astype(np.float32), vectors))
+        merging, documents = merging[:, embedded], RoundedRows.empty(len(self.rows), dim)
+        work.run(lambda span: documents.put(span, _without(bags(span) @ vectors, shared)), bands, "Documents")
+        name = np.frombuffer(stemmer.encode(), np.uint8)
+        return Prepared(name, hashes, shared, documents.codes.ravel(), documents.scales)
 
     @property
     def stemmer(self) -> str:
@@ -157,24 +154,20 @@ class Ranker:
         holders, documents = np.diff(matches.indptr), matches.indices - self.words
         weights, embedded, vectors = self._terms(members, holders)
         values = self._saturated(matches.data, documents) * (weights * repeats).repeat(holders)
-        bm25 = np.bincount(documents, values, len(self.rows))
-        with one_blas_thread():
-            scores = self._scores(bm25, _without(unit(repeats[embedded] @ vectors), self.prepared.shared))
+        bm25 = np.bincount(documents, values, len(self.rows)).astype(np.float32)
+        query = _without((repeats[embedded, None] * vectors).sum(axis=0), self.prepared.shared)
+        scores = self._scores(bm25, query)
         matches = csr_array((values, documents, matches.indptr), (len(wanted), len(self.rows)))
         return Found(best(scores, count), [words[i] for i in places[firsts]], matches)
 
     def _scores(self, bm25: Array, query: Array) -> Array:
-        matched, query = MATCH_WEIGHT * _standardised(bm25, bm25), query.astype(np.float32)
-        shortlist = best(np.where(bm25 > 0, bm25, -np.inf), SHORTLIST).rows
-        near = _standardised(self.documents[shortlist] @ query, self.sample @ query)
-        leaders = best(matched[shortlist] + near, FEEDBACK)
+        matched, is_match = MATCH_WEIGHT * _standardised(bm25), bm25 > 0
+        first = matched + _standardised(self.documents.cosines(query)[0])
+        leaders = best(np.where(is_match, first, -np.inf), FEEDBACK)
         pulls = np.exp((leaders.scores - leaders.scores[0]) / (FEEDBACK_FALL * max(leaders.scores[0], 1)))
-        query += FEEDBACK_WEIGHT * pulls / pulls.sum() @ self.documents[shortlist[leaders.rows]]
-        cosines = self.documents @ unit(query)
-        return np.where((bm25 > 0) | (cosines > _NOISE), matched + _standardised(cosines, cosines), -np.inf)
-
-
-_NOISE = 1e-3
+        pull = np.average(self.documents.get(leaders.rows, len(query)), axis=0, weights=pulls)
+        cosines, _ = self.documents.cosines(unit(query + FEEDBACK_WEIGHT * pull))
+        return np.where(is_match | (cosines > _NOISE), matched + _standardised(cosines), -np.inf)
 
 
 def _stem_hashes(words: Sequence[str], stemmer: str) -> Array:
@@ -188,11 +181,11 @@ def _members(hashes: Array, wanted: Array) -> Any:
     return csr_array((np.ones(len(words), np.float32), (terms, words)), (len(wanted), len(hashes)))
 
 
-def _without(units: Array, direction: Array) -> Array:
-    """Unit vectors less their parts along a direction. One that had no other part becomes zero."""
-    rest = units - (units @ direction)[..., None] * direction
-    return unit(rest) * (lengths(rest) > _NOISE)[..., None]
+def _without(vectors: Array, direction: Array) -> Array:
+    """Vectors less their parts along a direction, at unit length. One that had no other part becomes zero."""
+    rest = vectors - np.einsum("...d,d->...", vectors, direction)[..., None] * direction
+    return unit(rest) * (lengths(rest) > _NOISE * lengths(vectors))[..., None]
 
 
-def _standardised(scores: Array, population: Array) -> Array:
-    return (scores - population.mean()) / max(population.std(), _NOISE)
+def _standardised(scores: Array) -> Array:
+    return (scores - scores.mean()) / max(scores.std(), _NOISE)

@@ -23,7 +23,7 @@ TALLY_ARRAYS = {
     "ledger-hashes": "<u8", "ledger-counts": "<i8", "ledger-lengths": "<i4",
 }  # fmt: skip
 VECTOR_ARRAYS = {"keys": "u1", "vectors": "<f4", "norms": "<f4"}
-INDEX_ARRAYS = {"stemmer": "u1", "stems": "<u8", "shared": "<f4", "documents": "<f4"}
+INDEX_ARRAYS = {"stemmer": "u1", "stems": "<u8", "shared": "<f4", "codes": "i1", "scales": "<f4"}
 
 
 class Snapshot:

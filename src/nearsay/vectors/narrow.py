@@ -19,54 +19,58 @@ _FLOAT_ERROR = 1e-5
 
 
 class RoundedRows(NamedTuple):
-    """Each unit row lies within ``errors`` of its ``codes`` times ``scales``."""
+    """Unit rows, each about its ``codes`` times its entry in ``scales``. The codes are padded to whole lanes."""
 
     codes: Array
     scales: Array
-    errors: Array
+
+    @classmethod
+    def empty(cls, size: int, dim: int) -> "RoundedRows":
+        return cls(aligned_zeros((size, padded_width(dim)), np.int8), np.empty(size, np.float32))
+
+    def put(self, span: slice, units: Array) -> None:
+        scales = self.scales[span] = np.maximum(np.abs(units).max(axis=1), 1e-9) / 127
+        self.codes[span, : units.shape[1]] = np.rint(units / scales[:, None])
+
+    def get(self, rows: Array | slice, dim: int) -> Array:
+        return self.codes[rows, :dim] * self.scales[rows, None]
+
+    def cosines(self, query: Array) -> tuple[Array, float]:
+        """Every row's product with a unit vector, and how far that vector moved when it was rounded in turn."""
+        factor = min(32000, 2**31 / 128 / len(query) ** 0.5 / 1.1)  # No sum of products can overflow.
+        codes, scores = np.zeros(self.codes.shape[1], np.int16), np.empty(len(self.codes), np.float32)
+        codes[: len(query)] = np.rint(query * factor)
+        _products(self, codes, 1 / factor, scores)
+        return scores, float(lengths(query - codes[: len(query)] / factor))
 
 
-class RoundedQuery(NamedTuple):
-    """The query is about ``codes`` times ``scale``, which moves no score by more than ``error``."""
-
-    codes: Array
-    scale: float
-    error: float
+def padded_width(dim: int) -> int:
+    return -(-dim // 64) * 64
 
 
 @kernel
-def _bound_scores(rows: RoundedRows, query: RoundedQuery, low: Array, high: Array) -> None:
+def _products(rows: RoundedRows, query: Array, scale: float, scores: Array) -> None:
     width = rows.codes.shape[1]
     for row in range(len(rows.codes)):
         sums = zeros(int32, 32)
         for k in range(0, width, 64):
             prefetch(rows.codes, row * width + k + 4096)
             codes = convert(load(rows.codes, row * width + k, 64), int16)
-            sums = sums + dot_pairs(codes, load(query.codes, k, 64))
-        score = total(sums) * rows.scales[row] * query.scale
-        error = rows.errors[row] + query.error
-        low[row], high[row] = score - error, score + error
+            sums = sums + dot_pairs(codes, load(query, k, 64))
+        scores[row] = total(sums) * rows.scales[row] * scale
 
 
 class NarrowCopy:
     def __init__(self, table: Table) -> None:
-        size, self.dim = table.matrix.shape
-        width = -(-self.dim // 64) * 64
-        self.rows = RoundedRows(aligned_zeros((size, width), np.int8), *np.empty((2, size), np.float32))
+        size, dim = table.matrix.shape
+        self.rows, self.errors = RoundedRows.empty(size, dim), np.empty(size, np.float32)
         for span in spans(size, 1024):
-            units = table.units(span)
-            scales = self.rows.scales[span] = np.maximum(np.abs(units).max(axis=1), 1e-9) / 127
-            codes = self.rows.codes[span, : self.dim] = np.rint(units / scales[:, None])
-            self.rows.errors[span] = lengths(units - codes * scales[:, None])
-        self.longest = 1 + float(self.rows.errors.max())
+            self.rows.put(span, units := table.units(span))
+            self.errors[span] = lengths(units - self.rows.get(span, dim))
+        self.longest = 1 + float(self.errors.max())
 
     def contenders(self, query: Array, count: int) -> Array:
         """The rows that may be among the ``count`` nearest to a unit vector."""
-        size, width = self.rows.codes.shape
-        factor = min(32000, 2**31 / 128 / self.dim**0.5 / 1.1)  # No sum of products can overflow.
-        codes = np.zeros(width, np.int16)
-        codes[: self.dim] = np.rint(query * factor)
-        error = float(lengths(query - codes[: self.dim] / factor)) * self.longest + _FLOAT_ERROR
-        low, high = np.empty((2, size), np.float32)
-        _bound_scores(self.rows, RoundedQuery(codes, 1 / factor, error), low, high)
-        return contenders(low, high, count)
+        scores, moved = self.rows.cosines(query)
+        errors = self.errors + (moved * self.longest + _FLOAT_ERROR)
+        return contenders(scores - errors, scores + errors, count)
