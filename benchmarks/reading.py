@@ -68,7 +68,8 @@ def serial(bench):
     """The time in which only one thread can work, for the whole command on wiki-all.
 
     On two threads it is taken in two ways. "Main thread" is the CPU time of all that is handed to no
-    other thread, start-up included. "Idle" is how long one of the two cores had nothing to do.
+    other thread, start-up included. "Idle" is how long one of the two cores had nothing to do. Both are
+    shares of one thread's time on the plain files.
     """
     plain = [bench.corpus(f"wiki-{i}") for i in range(1, 5)]
     packed = [
@@ -76,8 +77,9 @@ def serial(bench):
         for path in plain
     ]
     header("Files", "One thread, s", "Two threads, s", "Main thread, s", "Share, %", "Idle, s", "Share, %")
+    one = timed(bench, plain, 1)["wall"]
     for name, sources in (("plain", plain), ("gzip", packed)):
-        one, two = timed(bench, sources, 1)["wall"], timed(bench, sources, 2)
+        two = timed(bench, sources, 2)
         idle = 2 * two["wall"] - two["all"]
         row(name, one, two["wall"], two["main"], 100 * two["main"] / one, idle, 100 * idle / one)
 

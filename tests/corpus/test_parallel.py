@@ -1,7 +1,9 @@
 """Reading on threads changes neither the sum nor what is said about the input."""
 
 import gzip
+import io
 import json
+import random
 import threading
 
 import pytest
@@ -13,6 +15,7 @@ from nearsay.corpus import decoding, parallel, pieces, source
 from nearsay.corpus.block import Block
 from nearsay.corpus.options import Reading
 from nearsay.corpus.source import Corpus
+from nearsay.corpus.summary import Summary
 
 TEXTS = documents(90, seed=5)
 
@@ -22,7 +25,6 @@ def small_steps(monkeypatch):
     monkeypatch.setattr(source, "BLOCK_BYTES", 1500)
     monkeypatch.setattr(pieces, "_STEP", 200)
     monkeypatch.setattr(decoding, "CHUNK_BYTES", 301)
-    monkeypatch.setattr(decoding, "_SLICE_BYTES", 17)
 
 
 @pytest.mark.parametrize("wrapped", [False, True])
@@ -55,6 +57,22 @@ def test_a_fault_in_a_later_part_has_its_true_line(tmp_path, name, line, bad):
     assert len(list(Corpus.of(tmp_path / name, Reading()).shards(1500))) > 3
     with pytest.raises(nearsay.InputError, match="line 4001,"):
         nearsay.train(tmp_path / name, threads=3)
+
+
+def test_text_is_refused_exactly_when_the_codec_refuses_it(monkeypatch):
+    chance, parts = (
+        random.Random(0),
+        [b"a", b"bc", *(each.encode() for each in "é語🙂"), b"\xe8", b"\xaa", b"\xed\xa0"],
+    )
+    for _ in range(2000):
+        monkeypatch.setattr(decoding, "CHUNK_BYTES", chance.randrange(1, 9))
+        data = b"".join(chance.choices(parts, [3, 3, 3, 3, 3, 1, 1, 1], k=5))
+        chunks = decoding.utf8_chunks(io.BytesIO(data), "a.txt", Reading(), Summary())
+        if "\ufffd" in data.decode(errors="replace"):
+            with pytest.raises(nearsay.InputError, match="line 1"):
+                list(chunks)
+        else:
+            assert "".join(map(bytes.decode, chunks)) == data.decode()
 
 
 def test_sources_are_read_at_once_and_take_turns_between_documents():

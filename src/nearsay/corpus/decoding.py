@@ -18,8 +18,6 @@ from nearsay.corpus.streams import buffered
 from nearsay.corpus.summary import Summary
 
 CHUNK_BYTES = 1 << 19
-# The codec holds the GIL, and checks text three times as fast when its output stays in the first cache.
-_SLICE_BYTES = 1 << 13
 _REPLACEMENT = "\ufffd".encode()
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")  # What a byte-order mark can say. The other answers are guesses.
 
@@ -73,17 +71,21 @@ def _binary(name: str, line: int) -> InputError:
 
 
 def _checked(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Chunks of UTF-8 as they are. The codec holds the GIL, so it sees only the bytes past ASCII, and the next."""
     held = b""
     for chunk in chunks:
-        chunk, at, step = held + chunk, 0, 1
-        view = memoryview(chunk)
+        chunk = held + chunk
+        data = np.frombuffer(chunk, np.uint8)
+        is_shown = data >= 0x80
+        is_shown[1:] |= is_shown[:-1]
+        shown = data[is_shown]
         try:
-            while step:
-                at += (step := codecs.utf_8_decode(view[at : at + _SLICE_BYTES])[1])
+            end = len(chunk) - len(shown) + codecs.utf_8_decode(shown.data)[1]
         except UnicodeDecodeError:
             chunk.decode()  # Raises the same, with its place in the whole chunk.
-        held = chunk[at:]
-        yield chunk[:at]
+            raise
+        held = chunk[end:]
+        yield chunk[:end]
     held.decode()
 
 
