@@ -42,7 +42,7 @@ def test_scores_follow_the_maths(library, monkeypatch):
     words = sorted({word for text in library.values() for word in words_of(text)})
     tf = np.array([[own.count(word) for word in words] for own in map(words_of, library.values())])
     df, cf, sizes = (tf > 0).sum(axis=0), tf.sum(axis=0), tf.sum(axis=1, keepdims=True)
-    bursts = np.minimum((cf + 1.5) / (df + 1), 3)
+    bursts = np.minimum((cf + 1.5) / (df + 1), 4)
     weights = np.log(1 + (len(tf) - df + 0.5) / (df + 0.5)) * bursts**0.5
     saturated = tf * 2.5 / (tf + 1.5 * (0.25 + 0.75 * sizes / sizes.mean()))
     asked = np.array([query.count(word) for word in words])
@@ -59,11 +59,11 @@ def test_scores_follow_the_maths(library, monkeypatch):
     shared = unit((saturated @ vectors).mean(axis=0))
     vectors -= np.outer(vectors @ shared, shared)
     documents, point = unit(saturated @ vectors), unit(asked @ vectors)
-    first = np.where(bm25 > 0, 1.1 * standard(bm25) + standard(documents @ point), -np.inf)
+    first = np.where(bm25 > 0, 1.2 * standard(bm25) + standard(documents @ point), -np.inf)
     leaders = np.argsort(-first)[:10]
     pulls = np.exp((first[leaders] / first.max() - 1) / 0.1)
-    final = 1.1 * standard(bm25) + standard(
-        documents @ (point + 2 * pulls / pulls.sum() @ documents[leaders])
+    final = 1.2 * standard(bm25) + standard(
+        documents @ (point + 4 * pulls / pulls.sum() @ documents[leaders])
     )
     expected, found = dict(zip(library, final, strict=True)), dict(index.search(" ".join(query), 20))
     assert found == pytest.approx({id: expected[id] for id in found}, abs=0.02)

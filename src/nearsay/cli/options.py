@@ -83,7 +83,7 @@ def add_read_out(parser: ArgumentParser, stems: bool = False) -> None:
         "--dim",
         type=int,
         metavar="N",
-        help="default: 300 for spectral, 256 for an index, 512 for dvrs and beagle, 1024 for ri",
+        help="default: 300 for spectral, 240 for an index, 512 for dvrs and beagle, 1024 for ri",
     )
     add(
         "--min-count",

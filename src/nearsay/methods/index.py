@@ -69,7 +69,7 @@ class Indexing(Spectral):
     name = "index"
     contexts_allowed = (Document.name,)  # type: ignore[assignment]
 
-    dim: int = read_out_setting(256)
+    dim: int = read_out_setting(240)  # With the spare columns, that fills whole panels.
     context: str = Document.name
     ngrams: bool | None = read_out_setting(False)
     stemmer: str = read_out_setting("auto")

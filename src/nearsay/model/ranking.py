@@ -24,14 +24,14 @@ from nearsay.vectors.ranking import Ranking, best
 
 SATURATION, LENGTH_SHARE = 1.5, 0.75
 """BM25's k1 and b."""
-MOST_BURSTS = 3
+MOST_BURSTS = 4
 """A term that recurs in the documents that hold it names their subject, and weighs up to this much more.
 In any language that does the work of a list of stop words."""
 RARE, RARE_POWER = 30, 0.25
 """A term's vector is noisy, and is shortened, until the term has occurred about this often."""
-MATCH_WEIGHT = 1.1
+MATCH_WEIGHT = 1.2
 """Of BM25, beside the cosine's 1."""
-FEEDBACK, FEEDBACK_FALL, FEEDBACK_WEIGHT = 10, 0.1, 2
+FEEDBACK, FEEDBACK_FALL, FEEDBACK_WEIGHT = 10, 0.1, 4
 """So many documents pull the query. One that scores this share below the best pulls 1/e as hard."""
 
 _BYTES_AT_ONCE = 1 << 18
