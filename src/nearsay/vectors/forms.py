@@ -48,21 +48,29 @@ class Forms:
         self.spellings = spellings
         self.pairs, self.rules = pairs, rules = rule_pairs(spellings, mapper)
         picks = _spread(min(len(pairs.rule) ** 2, _RANDOM_PAIRS), len(pairs.rule))
-        self._random_cosines = np.sort(_cosines(units, pairs.first[picks[0]], pairs.second[picks[1]], mapper))
-        self.cosines = _cosines(units, pairs.first, pairs.second, mapper)
-        evidence, stems = self.evidence(self.cosines), np.minimum(pairs.stem, _LONG_STEM).astype(np.intp)
-        numbers = pairs.rule.astype(np.intp)
+        self._random_cosines = np.sort(_cosines(units, pairs.first[picks[0]], pairs.second[picks[1]]))
         self._rule_odds, self._stem_odds = np.ones(len(rules)), np.ones(_LONG_STEM + 1)
+        self.cosines, self.chances = np.empty((2, len(pairs.rule)), np.float32)
+        evidence, stems = np.empty_like(self.cosines), np.minimum(pairs.stem, _LONG_STEM)
+
+        def observe(span: slice) -> None:
+            self.cosines[span] = _cosines(units, pairs.first[span], pairs.second[span])
+            evidence[span] = self.evidence(self.cosines[span])
+
+        def expect(span: slice) -> Array:
+            """The expected number of real pairs, by rule and length of stem."""
+            odds = priors[places[span]] * evidence[span]
+            self.chances[span] = odds / (1 + odds)
+            return np.bincount(places[span], self.chances[span], totals.size).reshape(totals.shape)
+
+        list(mapper(observe, spans(len(stems), 1 << 13)))
+        places = pairs.rule * (_LONG_STEM + 1) + stems
+        totals = np.bincount(places, minlength=len(rules) * (_LONG_STEM + 1)).reshape(-1, _LONG_STEM + 1)
         for _ in range(_ROUNDS):
-            by_stem = self._stem_odds[stems]
-            odds = self._rule_odds[numbers] * by_stem * evidence
-            self.chances = real = odds / (1 + odds)
-            self._rule_odds = np.bincount(numbers, real) / (
-                np.bincount(numbers, (1 - real) * by_stem) + DOUBT
-            )
-            self._stem_odds = (np.bincount(stems, real, _LONG_STEM + 1) + 1) / (
-                np.bincount(stems, (1 - real) * self._rule_odds[numbers], _LONG_STEM + 1) + 1
-            )
+            priors = np.outer(self._rule_odds, self._stem_odds).astype(np.float32).ravel()
+            real = sum(mapper(expect, spans(len(stems), 1 << 18)), np.zeros(totals.shape))
+            self._rule_odds = real.sum(axis=1) / ((totals - real) @ self._stem_odds + DOUBT)
+            self._stem_odds = (real.sum(axis=0) + 1) / (self._rule_odds @ (totals - real) + 1)
 
     def evidence(self, cosines: Array) -> Array:
         """How much likelier each cosine is for a real pair than for an accident."""
@@ -122,14 +130,11 @@ def _splits(spelling: str) -> Iterator[tuple[bool, str, str]]:
         yield True, spelling[size:], spelling[:size]
 
 
-def _cosines(units: Callable[[Array], Array], first: Array, second: Array, mapper: Mapper = map) -> Array:
-    def some(span: slice) -> Array:
-        ones, others = first[span], second[span]
-        return np.concatenate(
-            [np.vecdot(units(ones[few]), units(others[few])) for few in spans(len(ones), 256)]
-        )
-
-    return np.concatenate([np.zeros(0, np.float32), *mapper(some, spans(len(first), 8192))])
+def _cosines(units: Callable[[Array], Array], first: Array, second: Array) -> Array:
+    cosines = np.empty(len(first), np.float32)
+    for span in spans(len(first), 256):  # So few stay in the cache.
+        np.vecdot(units(first[span]), units(second[span]), out=cosines[span])
+    return cosines
 
 
 _LEARNED: "WeakKeyDictionary[Table, Forms]" = WeakKeyDictionary()

@@ -15,20 +15,23 @@ from nearsay.methods import random
 from nearsay.methods.spectral.svd import chunks
 
 # Tuned on adding 1% and 10% to 100 MB of Wikipedia.
-ANCHORS, HALF_SHARE = 20_000, 0.001
+ANCHORS, HALF_SHARE = 20_000, 0.0002
 """A word with this share of the tokens weighs half as much as a very frequent one."""
 
 
 def rotation(vectors: Array, hashes: Array, shares: Array, dim: int, seed: int, work: Workspace) -> Array:
     """The matrix with orthonormal rows that takes ``vectors`` to their steady frame of ``dim`` axes."""
-    weights = (shares / (shares + HALF_SHARE)).astype(np.float32)
+    weights = (shares[:ANCHORS] / (shares[:ANCHORS] + HALF_SHARE)).astype(np.float32)
 
     def product(span: slice) -> Array:
         anchors = random.uniform(hashes[span], seed, random.ANCHOR, dim)[:, :dim]
-        return vectors[span].T @ (anchors * weights[span, None])
+        rows = np.ascontiguousarray(vectors[span])
+        return np.hstack([rows.T @ rows, rows.T @ (anchors * weights[span, None])]).astype(np.float64)
 
     total = reduce(np.add, work.map(product, spans(min(len(vectors), ANCHORS), 2048)))
-    left, _, right = np.linalg.svd(total.astype(np.float64), full_matrices=False)
+    # The strong directions move least, so they have the first say.
+    covariance, fit = np.hsplit(total, [vectors.shape[1]])
+    left, _, right = np.linalg.svd(covariance @ fit, full_matrices=False)
     return (left @ right).astype(np.float32)
 
 

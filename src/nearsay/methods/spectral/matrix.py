@@ -19,7 +19,9 @@ from nearsay.methods.planes import Plane
 from nearsay.methods.spectral.product import (
     MAX_COLUMNS,
     PANEL,
+    Cells,
     Sparse,
+    Strip,
     heavy_cells,
     multiply,
     new_panel,
@@ -100,17 +102,24 @@ class Matrix:
 
         return Panels(left.shape[1], fill)
 
-    def heavy_cells(self, floors: Array) -> tuple[Array, Array, Array]:
-        """Where a word met a more frequent one at least ``floors[word]`` times: rows, columns and counts."""
-        floors = np.sqrt(np.maximum(floors, 1), dtype=np.float32)
-        rows, columns, roots = heavy_cells(self.blocks[0].roots, floors, self.work)
-        return rows, columns, roots**2
+    def heavy_cells(self, floors: Array, sift: Callable[[Cells], Cells]) -> Cells:
+        """The counts of a word with a more frequent one that reach ``floors[word]``, sifted in whole rows."""
+        near, floors = self.blocks[0].roots, np.sqrt(np.maximum(floors, 1), dtype=np.float32)
+
+        def some(strip: Strip) -> Cells:
+            roots = heavy_cells(strip, near.column_mask, floors)
+            return sift(roots._replace(values=roots.values**2))
+
+        return Cells(*map(np.concatenate, zip(*self.work.run(some, near.strips), strict=True)))
 
 
 def weighed(
-    part: Part, size: int, planes: Sequence[Plane], width: int, work: Workspace
+    part: Part, size: int, planes: Sequence[Plane], width: int, later: int, work: Workspace
 ) -> tuple[Matrix, Matrix]:
-    """The core of M, and M, for the first ``size`` words and operands of ``width`` columns."""
+    """The core of M, and M, for the first ``size`` words and operands of ``width`` columns.
+
+    It reserves memory for the SVD, or the bytes that are needed ``later`` if those are more.
+    """
     if planes == LABELS:
         uses, gains = part.uses - part.counts, [(0, 1, 1.0)]
         core, core_columns = size, len(uses)
@@ -124,7 +133,9 @@ def weighed(
             f"spectral reads out up to {MAX_COLUMNS:,} words and labels, not {len(uses):,}. "
             "Raise --min-count, or use ri."
         )
-    work.reserve(6 * width * size + (2 * PANEL + 100) * len(uses), f"Reading out {size:,} vectors")
+    # A sample, a basis over the core in panels, and for each column a panel's row, its places and its scales.
+    need = width * (4 * size + 2 * core) + (2 * PANEL + 24 * len(planes) + 80) * len(uses)
+    work.reserve(max(need, later), f"Reading out {size:,} vectors")
     roots = Roots(part, len(uses), planes, limits, work)
     uses = uses if planes == LABELS else roots.counts
     row_scales = ((roots.counts[:size] + ROW_SMOOTHING) ** -ROW_POWER).astype(np.float32)

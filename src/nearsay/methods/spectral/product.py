@@ -38,17 +38,28 @@ class Strip(NamedTuple):
     stops: Array
 
 
+class Cells(NamedTuple):
+    """A sparse matrix as three lists."""
+
+    rows: Array
+    columns: Array
+    values: Array
+
+    def take(self, which: Array) -> "Cells":
+        return Cells(*(each[which] for each in self))
+
+
 @dataclass(frozen=True)
 class Sparse:
     strips: list[Strip]
     column_mask: int
 
     @classmethod
-    def of(cls, rows: Array, columns: Array, weights: Array, shape: tuple[int, int]) -> "Sparse":
-        """From weights between 0 and 1, which its cells hold times ``_WEIGHT_SCALE``."""
-        mask = column_mask(shape[1])
-        keys = np.empty(len(rows), np.int64)
-        _sort_keys(rows.astype(np.int32), columns.astype(np.int32), weights.astype(np.float32), mask, keys)
+    def of(cls, weights: Cells, shape: tuple[int, int]) -> "Sparse":
+        """From values between 0 and 1, which its cells hold times ``_WEIGHT_SCALE``."""
+        mask, rows, keys = column_mask(shape[1]), weights.rows, np.empty(len(weights.rows), np.int64)
+        kinds = np.uint32, np.uint32, np.float32
+        _sort_keys(Cells(*map(np.asarray, weights, kinds)), mask, keys)
         keys.sort()
         cells, offsets = keys.astype(np.uint32), offsets_of(np.bincount(rows, minlength=shape[0]))
         strips = [
@@ -86,10 +97,10 @@ def new_panel(rows: int) -> Array:
 
 
 @kernel
-def _sort_keys(rows: Array, columns: Array, weights: Array, mask: int, keys: Array) -> None:
+def _sort_keys(weights: Cells, mask: int, keys: Array) -> None:
     for i in range(len(keys)):
-        value = float32(max(weights[i] * _WEIGHT_SCALE, 1))
-        keys[i] = int64(rows[i]) << 32 | make_cell(columns[i], value, mask)
+        value = float32(max(weights.values[i] * _WEIGHT_SCALE, 1))
+        keys[i] = int64(weights.rows[i]) << 32 | make_cell(weights.columns[i], value, mask)
 
 
 @inline
@@ -124,18 +135,13 @@ def _heavy(strip: Strip, mask: int, floors: Array, rows: Array, cells: Array) ->
     return count
 
 
-def heavy_cells(matrix: Sparse, floors: Array, work: Workspace) -> tuple[Array, Array, Array]:
-    """The rows, columns and values of the cells below the diagonal that reach their row's floor."""
-
-    def one(strip: Strip) -> Array:
-        found = np.empty((2, len(strip.cells) + 1), np.uint32)
-        count = _heavy(_read_only(strip), matrix.column_mask, floors, *found)
-        release(strip.cells)
-        return found[:, :count].copy()
-
-    rows, cells = np.hstack(work.run(one, matrix.strips))
-    mask = np.uint32(matrix.column_mask)
-    return rows, cells & mask, (((cells & ~mask) >> 4) + 0x3F800000).view(np.float32)
+def heavy_cells(strip: Strip, mask: int, floors: Array) -> Cells:
+    """The cells below the diagonal that reach their row's floor."""
+    rows, cells = np.empty((2, len(strip.cells) + 1), np.uint32)
+    count = _heavy(_read_only(strip), mask, floors, rows, cells)
+    release(strip.cells)
+    cells, low = cells[:count], np.uint32(mask)
+    return Cells(rows[:count], cells & low, (((cells & ~low) >> 4) + 0x3F800000).view(np.float32))
 
 
 def _read_only(strip: Strip) -> Strip:
@@ -190,8 +196,10 @@ def multiply(
     else:
         target = _Target(scales, np.zeros((0, 0), np.uint32), out, column)
 
-    def one(strip: Strip) -> None:
-        _multiply(_read_only(strip), matrix.column_mask, panel, target)
-        release(strip.cells)
+    def some(first: int) -> None:
+        for strip in matrix.strips[first::tasks]:
+            _multiply(_read_only(strip), matrix.column_mask, panel, target)
+            release(strip.cells)
 
-    work.run(one, matrix.strips)
+    tasks = min(len(matrix.strips), 6 * work.threads)
+    work.run(some, range(tasks))

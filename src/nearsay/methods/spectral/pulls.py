@@ -4,15 +4,13 @@ The constants were tuned on 100 and 300 MB of English Wikipedia, German novels a
 against half of each test set.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from nearsay.base.arrays import Array, lengths, unit
 from nearsay.base.workspace import Workspace
 from nearsay.methods.planes import Plane
 from nearsay.methods.spectral.matrix import Matrix
-from nearsay.methods.spectral.product import PANEL, Sparse, multiply, new_panel, pack
+from nearsay.methods.spectral.product import PANEL, Cells, Sparse, multiply, new_panel, pack
 from nearsay.methods.spectral.svd import chunks
 from nearsay.vectors.affixes import letters_of
 from nearsay.vectors.forms import Forms
@@ -31,38 +29,35 @@ FULL_COSINE = 0.2
 OFFSET_GAIN, LARGE_FAMILY = 3.0, 4
 """The projection weakens offsets, so they are amplified. That falls to half in a word with so many forms."""
 OFFSET_DOUBT = 2
+FORM_BYTES = 900
+"""The memory that forms take for each word. Korean, with many forms a word, takes 600."""
 
 
-class Links(NamedTuple):
-    """Word ``rows[i]`` moves by ``weights[i]`` times the vector of word ``columns[i]``."""
-
-    rows: Array
-    columns: Array
-    weights: Array
-
-
-def companions(matrix: Matrix, window: Plane) -> Links:
-    """The more frequent words that each word keeps to, as *Wichita* does to *Kansas*."""
+def companions(matrix: Matrix, window: Plane) -> Cells:
+    """How hard each word is pulled by the more frequent ones that it keeps to, as *Wichita* does to *Kansas*."""
     counts, reach = matrix.counts, sum(window.before + window.after)
-    contexts = (counts + SHARE_SMOOTHING) * reach
-    rows, columns, met = matrix.heavy_cells(
-        np.maximum(LEAST_SHARE * contexts, LEAST_MEETINGS * window.top_weight)
-    )
-    excess = np.log(met / (counts[rows] * counts[columns] * (reach / counts.sum()))) - LEAST_PMI
-    rows, columns, met, excess = (each[excess > 0] for each in (rows, columns, met, excess))
-    strengths, strongest = (met / contexts[rows] * excess / HALF_STRENGTH) ** 2, np.zeros(len(counts))
-    np.maximum.at(strongest, rows, strengths)
-    strengths *= (strengths / strongest[rows]) ** 2  # The lesser companions only blur a word.
-    totals = np.sqrt(np.bincount(rows, strengths**2, len(counts)))
-    return Links(rows, columns, COMPANION_PULL * strengths / (totals + 1)[rows])
+    contexts, by_chance = (counts + SHARE_SMOOTHING) * reach, counts * (reach / counts.sum())
+
+    def pulls(met: Cells) -> Cells:
+        excess = np.log(met.values / (counts[met.rows] * by_chance[met.columns])) - LEAST_PMI
+        met, excess = met.take(excess > 0), excess[excess > 0]
+        strengths = (met.values / contexts[met.rows] * excess / HALF_STRENGTH) ** 2
+        _, firsts, owners = np.unique(met.rows, return_index=True, return_inverse=True)
+        strengths *= (
+            strengths / np.maximum.reduceat(strengths, firsts)[owners]
+        ) ** 2  # Lesser ones only blur.
+        strengths /= np.sqrt(np.bincount(owners, strengths**2))[owners] + 1
+        return met._replace(values=COMPANION_PULL * strengths).take(strengths > 0.01)
+
+    return matrix.heavy_cells(np.maximum(LEAST_SHARE * contexts, LEAST_MEETINGS * window.top_weight), pulls)
 
 
-def pull_to_companions(vectors: Array, rank: int, links: Links, work: Workspace) -> None:
+def pull_to_companions(vectors: Array, rank: int, links: Cells, work: Workspace) -> None:
     """Add to each word the weaker half of its companions' directions, which tell those from others of their kind.
 
     ``vectors`` has ``rank`` columns, the strongest first, and then zeros.
     """
-    matrix, panel = Sparse.of(*links, (len(vectors), len(vectors))), new_panel(len(vectors))
+    matrix, panel = Sparse.of(links, (len(vectors), len(vectors))), new_panel(len(vectors))
     first = rank // 2 // PANEL * PANEL
     sizes = np.concatenate(work.run(lambda span: lengths(vectors[span, first:]), chunks(len(vectors))))
     scales = 1 / np.maximum(sizes, 0.5)
@@ -106,14 +101,14 @@ def _form_links(forms: Forms, counts: Array) -> tuple[Sparse, Sparse, int]:
     weights = chances * (np.log1p(counts) / 4)[relatives]
     weights *= (FORM_PULL / (np.bincount(rows, weights, size) + FORM_DOUBT))[rows]
     gains = 1 + (OFFSET_GAIN - 1) / (1 + (np.bincount(rows, chances, size) / LARGE_FAMILY) ** 2)
-    moves = Links(
+    moves = Cells(
         np.tile(rows, 2),
         np.append(relatives, size + changes),
         np.append(weights, weights * gains[rows] / OFFSET_GAIN),
     )
     return (
-        Sparse.of(changes, rows, shares, (2 * rules, size)),
-        Sparse.of(*moves, (size, size + 2 * rules)),
+        Sparse.of(Cells(changes, rows, shares), (2 * rules, size)),
+        Sparse.of(moves, (size, size + 2 * rules)),
         2 * rules,
     )
 

@@ -33,7 +33,7 @@ def read_out(
         return np.zeros((0, dim), np.float32)
     width = -(-min(dim + SPARE_COLUMNS, size) // PANEL) * PANEL
     with one_blas_thread():
-        core, whole = weighed(part, size, planes, width, work)
+        core, whole = weighed(part, size, planes, width, _later_bytes(size, width, dim, ngrams, work), work)
         svd, counts = randomised_svd([core, whole], core.noise(width, seed), work), whole.counts
         links = pulls.companions(whole, planes[0]) if planes[0].within == PARAGRAPH else None
         del core, whole  # They hold most of the memory.
@@ -47,6 +47,13 @@ def read_out(
             vectors[:, :rank], part.words.hashes, counts / counts.sum(), dim, seed, work
         )
         return frame.turned(vectors, rotation, work)
+
+
+def _later_bytes(size: int, width: int, dim: int, ngrams: bool, work: Workspace) -> int:
+    """The memory for the steps after the SVD: the vectors, the pulls, and square matrices on each thread."""
+    vectors = 4 * size * (width if dim <= width else width + dim)
+    pulled = size * (pulls.FORM_BYTES if ngrams else 2 * PANEL + 100)
+    return vectors + pulled + 8 * width * (width + dim) * (4 + min(4 * work.threads, -(-size // 2048)))
 
 
 def singular_power(tokens: float) -> float:

@@ -37,8 +37,10 @@ def randomised_svd(rounds: Sequence[Operator[Right]], noise: Right, work: Worksp
     """One power iteration with each of ``rounds``: the last is M, and the others are corners of it."""
     sample = rounds[0].multiply(noise)
     for matrix in rounds:
-        basis = _orthonormal(sample, work)
-        sample = matrix.multiply(matrix.multiply_transposed(basis))
+        between = matrix.multiply_transposed(_orthonormal(sample, work))
+        del sample  # So that two are never held at once.
+        sample = matrix.multiply(between)
+        del between
     transform, squares = _directions(sample, work)
     return Decomposition(sample, transform, np.sqrt(squares))
 
