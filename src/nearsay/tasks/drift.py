@@ -136,7 +136,7 @@ def _timeline(
         raise InputError(f"Drift needs two or more models, the oldest first, and got {len(models)}.")
     periods = [vectors_of(model, threads, memory, spelling=False) for model in models]
     work, dim = periods[-1].workspace(), max(vectors.vector_size for vectors in periods)
-    work.claim(sum(map(size_of, periods)) + 24 * work.threads * (_ROWS_AT_ONCE + dim) * dim, "Drift")
+    work.claim(size_of(*periods) + 24 * work.threads * (_ROWS_AT_ONCE + dim) * dim, "Drift")
     return periods, work
 
 

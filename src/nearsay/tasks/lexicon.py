@@ -31,6 +31,7 @@ _ROUNDS = 4  # Tuned on Europarl, German to English.
 _PAIRS_AT_ONCE = 1 << 18
 _MOST_LINE_SPANS = 8  # Each passes over all the pairs.
 _BYTES_A_PLACE, _BYTES_A_PAIR, _BYTES_A_RESULT = 24, 8, 300
+_BYTES_IN_ALL = 130  # For each word of one text, with its translation and its pairs. Measured on Europarl.
 _TINY = 1e-30
 
 
@@ -145,14 +146,16 @@ def _read(
         name, text = os.fspath(text), (line for _, _, line in read_lines(text, encoding))
     known, counts = Interner(), np.zeros(0)
     items, sizes = [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
-    for group in text_groups(text, settings, work, name=name, check=True):
+    for group in (groups := text_groups(text, settings, work, name=name, check=True)):
         ids, bags = known.add(group.words), group.counts()
         counts = np.pad(counts, (0, known.size - len(counts))) + np.bincount(
             ids[group.ids], minlength=known.size
         )
         items.append(ids[bags.indices])
         sizes.append(np.diff(bags.indptr))
-        work.claim(_BYTES_A_PLACE * sum(map(len, items)), f"Reading this much of {name}")
+        if work.limit and _BYTES_A_PLACE * (places := sum(map(len, items))) > work.room():
+            # Count the rest, to give the size that the whole job needs.
+            work.claim(_BYTES_IN_ALL * (places + sum(len(rest.ids) for rest in groups)), "This lexicon")
     lengths = np.concatenate(sizes)
     if lengths.max(initial=0) > MAX_LINE_WORDS:
         raise InputError(

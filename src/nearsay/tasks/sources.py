@@ -7,6 +7,7 @@ from nearsay.model.model import Model
 from nearsay.vectors.keyed import Vectors
 
 _BYTES_A_WORD = 250  # Its key, its entry in an index, and a few figures.
+_READ_OUT_BYTES = 10  # For each number of the result. Measured on 100 MB of Wikipedia.
 
 
 def vectors_of(
@@ -36,8 +37,21 @@ def vectors_of(
     return Vectors.of(vectors.table, vectors.origin, lambda: work)
 
 
-def size_of(vectors: Vectors) -> int:
-    """The memory that some vectors have yet to take."""
-    if isinstance(vectors, StateVectors):
-        return len(vectors.state.shown_rows(vectors.workspace())) * (4 * vectors.vector_size + _BYTES_A_WORD)
-    return len(vectors) * _BYTES_A_WORD
+def length_of(vectors: Vectors) -> int:
+    """The count of keys, without a read-out."""
+    return len(
+        vectors.state.shown_rows(vectors.workspace()) if isinstance(vectors, StateVectors) else vectors
+    )
+
+
+def size_of(*sources: Vectors) -> int:
+    """The memory that some vectors have yet to take, with room to read them out one at a time."""
+    total = largest_read_out = 0
+    for vectors in sources:
+        words = length_of(vectors)
+        total += words * _BYTES_A_WORD
+        if isinstance(vectors, StateVectors):
+            total += 4 * words * vectors.vector_size
+            if vectors.state.known_table is None:
+                largest_read_out = max(largest_read_out, words * vectors.vector_size)
+    return total + _READ_OUT_BYTES * largest_read_out

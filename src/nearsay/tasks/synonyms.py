@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearsay.base.arrays import Array, offsets_of, spans, spans_by_cost
+from nearsay.base.arrays import Array, offsets_of, spans_by_cost
 from nearsay.base.errors import NearsayWarning, check_choice, check_range
 from nearsay.base.keys import Key
 from nearsay.methods.spectral import Spectral
 from nearsay.model.live import StateVectors
 from nearsay.model.model import Model
 from nearsay.tasks.review import KINDS, Pair
-from nearsay.tasks.sources import size_of, vectors_of
+from nearsay.tasks.sources import length_of, size_of, vectors_of
 from nearsay.text.settings import word_list
 from nearsay.text.stopwords import WITH_CONTRACTIONS
 from nearsay.vectors import batches
@@ -33,10 +33,10 @@ _MARGIN_WEIGHT, _UNSEEN = 11, 0.35
 _MARGIN_WEIGHT_ALONE, _USUALLY_TOGETHER = 3, 0.002  # For vectors that come with no counts of pairs.
 _SPARE = 10  # Neighbours past ``topn``, since a word's own forms take the first places.
 
-_ROWS_AT_ONCE = 2048
 _TOKENS_AT_ONCE = 1 << 14
 _BYTES_A_THREAD = 24 << 20
-_BYTES_A_CANDIDATE = 150
+_BYTES_A_CANDIDATE, _BYTES_A_SPELLING = 130, 1200
+_FORMS_AMONG = 100_000  # Rarer words add little to the rules of word forms.
 _NUMBER = re.compile(
     r".*\d.*|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(thir|four|fif|six|seven|eigh|nine)teen(th)?"
     r"|(twen|thir|for|fif|six|seven|eigh|nine)t(y|ieth|ies)|(hundred|thousand|[mb]illion|trillion)(s|th)?"
@@ -57,11 +57,11 @@ class _Near(NamedTuple):
 
 
 def _nearest(vectors: Vectors, rows: Array, count: int, words: int) -> _Near:
-    near = _Near(np.empty((len(rows), count), np.int64), np.empty((len(rows), count), np.float32))
-    for span in spans(len(rows), _ROWS_AT_ONCE):
-        rankings = batches.neighbours(vectors.table, rows[span], count, vectors.workspace(), words)
-        near.rows[span], near.cosines[span] = zip(*rankings, strict=True)
-    return near
+    rankings = batches.neighbours(vectors.table, rows, count, vectors.workspace(), words)
+    found, cosines = [each.rows for each in rankings], [each.scores for each in rankings]
+    return _Near(
+        np.array(found, np.int64).reshape(-1, count), np.array(cosines, np.float32).reshape(-1, count)
+    )
 
 
 def _is_plain(key: Key) -> bool:
@@ -195,17 +195,21 @@ def synonyms(
     check_range("words", words, 2, 2**31)
     vectors = vectors_of(source, threads, memory)
     work = vectors.workspace()
-    work.claim(size_of(vectors) + work.threads * _BYTES_A_THREAD, "Finding synonyms")
+    length = length_of(vectors)
+    candidates = min(words, length) * (topn + _SPARE) if seeds is None else 0
+    scratch = _BYTES_A_CANDIDATE * candidates + _BYTES_A_SPELLING * min(length, max(words, _FORMS_AMONG))
+    work.claim(size_of(vectors) + scratch + work.threads * _BYTES_A_THREAD, "Finding synonyms")
     table, are_seeds = vectors.table, seeds is not None
     size = min(words, len(table.keys))
     rows = np.arange(size) if seeds is None else _seed_rows(vectors, seeds)
     if size < 2 or not len(rows):
         return []
     count = min(topn + _SPARE, size - 1)
-    work.claim(len(rows) * count * _BYTES_A_CANDIDATE + work.threads * _BYTES_A_THREAD, "Finding synonyms")
     near = _nearest(vectors, rows, count, size)
     first, second = np.broadcast_arrays(rows[:, None], near.rows)
-    chosen, is_form = _choose(table, first, second, topn, are_seeds)
+    chosen, is_form = _choose(
+        table.first(max(size, _FORMS_AMONG, rows[-1] + 1)), first, second, topn, are_seeds
+    )
     chosen &= near.cosines >= threshold
     if kind != "all":
         chosen &= is_form == (kind == "forms")
