@@ -11,9 +11,9 @@ from numba import int64, uint64
 from nearsay.base.arrays import Array, offsets_of
 from nearsay.base.errors import check_choice, check_range
 from nearsay.base.jit import inline
-from nearsay.base.simd import highest_bit, load, lowest_bit, prefetch, top_bits
+from nearsay.base.simd import highest_bit, load, lowest_bit, prefetch, store, top_bits
 from nearsay.tally.occurrences import BREAK_SHIFT, MARGIN, WORD_MASK, Occurrences
-from nearsay.tally.scratch import Scratch, add, is_crowded
+from nearsay.tally.scratch import CROWDED, FULL, SPARSE, Scratch, add, crowding_of
 
 WEIGHTS: dict[str, Callable[[int, int], int]] = {
     "constant": lambda distance, window: 1,
@@ -23,7 +23,7 @@ WEIGHTS: dict[str, Callable[[int, int], int]] = {
 }
 """How a word's weight falls with distance. A weight of up to 13 packs into a cell's first byte."""
 
-_USUAL_TAPS, _WIDE = 32, 1000
+_USUAL_TAPS, _WIDE, _QUEUED = 32, 1000, 256
 
 
 def window_weights(weights: str, window: int) -> tuple[int, ...]:
@@ -66,8 +66,8 @@ class Plane:
 class Sides(NamedTuple):
     """Each side of each plane that reaches anything.
 
-    Side ``i`` looks ``forward[i]`` or back, for up to ``reaches[i]`` tokens. It adds ``weights[i]`` from
-    column ``firsts[i]`` on, and stops at the end of a unit of level ``levels[i]``.
+    Side ``i`` looks ``forward[i]`` or back, for up to ``reaches[i]`` tokens, and stops at the end of a
+    unit of level ``levels[i]``. Its columns start at ``firsts[i]``. Its ``weights`` are in the text's order.
     """
 
     forward: Array
@@ -86,15 +86,27 @@ class Scan(NamedTuple):
     sides: Sides
 
 
+class Queue(NamedTuple):
+    """Additions that wait to be made. Listing them a vector at a time leaves a loop with few branches."""
+
+    columns: Array
+    weights: Array
+
+    @classmethod
+    def empty(cls, scan: Scan) -> "Queue":
+        size = _QUEUED + int(scan.sides.reaches.sum()) + MARGIN
+        return cls(np.empty(size, np.uint32), np.empty(size, np.int32))
+
+
 def scan_of(planes: Sequence[Plane], found: Occurrences, plane_width: int) -> Scan:
     listed = [
         (forward, len(side), side, i * plane_width, plane.within)
         for i, plane in enumerate(planes)
-        for forward, side in ((False, plane.before), (True, plane.after))
+        for forward, side in ((False, plane.before[::-1]), (True, plane.after))
         if side
     ]
     forward, reaches, sides, firsts, levels = zip(*listed, strict=True)
-    weights = np.array([side + (0,) * (max(reaches) - len(side)) for side in sides], np.int32)
+    weights = np.array([side + (0,) * (max(reaches) + MARGIN - len(side)) for side in sides], np.int32)
     own = Sides(np.array(forward), np.array(reaches), weights, np.array(firsts), np.array(levels))
     return Scan(found.tokens, found.places, found.weights, own)
 
@@ -144,28 +156,63 @@ def _reach(tokens: Array, place: int, forward: bool, level: int, most: int) -> i
 
 
 @inline
-def _gather(scan: Scan, start: int, stop: int, row: Scratch, crowded: bool) -> None:
+def _enqueue(scan: Scan, place: int, queue: Queue, count: int) -> int:
+    """List the contexts of one occurrence."""
     tokens, sides = scan.tokens, scan.sides
-    for i in range(start, stop):
-        ahead = int64(scan.places[uint64(min(i + 8, len(scan.places) - 1))])
-        for offset in range(-MARGIN, MARGIN + 1, 16):
-            prefetch(tokens, ahead + offset)
-        place = int64(scan.places[uint64(i)])
-        times = scan.repeats[(place - MARGIN) >> 1] if len(scan.repeats) else 1
-        for side in range(len(sides.firsts)):
-            first, forward, weights = sides.firsts[side], sides.forward[side], sides.weights[side]
-            at, step = place, 1 if forward else -1
-            for k in range(_reach(tokens, place, forward, sides.levels[side], sides.reaches[side])):
-                at += step
-                add(row, first + (tokens[uint64(at)] & WORD_MASK), weights[k] * times, crowded)
+    for i in range(len(sides.firsts)):
+        side = uint64(i)
+        forward, most, level = sides.forward[side], sides.reaches[side], sides.levels[side]
+        weights = i * sides.weights.shape[1]
+        if most == 1:
+            start = place + 1 if forward else place - 1
+            queue.columns[uint64(count)] = sides.firsts[side] + (tokens[uint64(start)] & WORD_MASK)
+            queue.weights[uint64(count)] = sides.weights[side, uint64(0)]
+            count += tokens[uint64(min(start, place))] >> BREAK_SHIFT < level
+            continue
+        reach = _reach(tokens, place, forward, level, most)
+        start, weights = (place + 1, weights) if forward else (place - reach, weights + most - reach)
+        k = 0
+        while True:
+            store(queue.columns, count + k, (load(tokens, start + k, MARGIN) & WORD_MASK) + sides.firsts[side])
+            store(queue.weights, count + k, load(sides.weights, weights + k, MARGIN))
+            k += MARGIN
+            if k >= reach:
+                break
+        count += reach
+    return count
 
 
 @inline
-def gather(scan: Scan, start: int, stop: int, row: Scratch) -> bool:
-    """Add the contexts of ``places[start:stop]`` to ``row``. Returns whether it did so as to a crowded one."""
-    crowded = is_crowded(row, (stop - start) * min(scan.sides.weights.shape[1], _USUAL_TAPS))
-    if crowded:  # Each call is compiled for its own case.
-        _gather(scan, start, stop, row, True)
+def _dequeue(queue: Queue, count: int, times: int, row: Scratch, crowding: int) -> None:
+    if crowding == FULL:  # Each call is compiled for its own case.
+        for i in range(uint64(count)):
+            add(row, queue.columns[i], queue.weights[i] * times, FULL)
+    elif crowding == CROWDED:
+        for i in range(uint64(count)):
+            prefetch(row.sums, queue.columns[i + uint64(16)])
+            add(row, queue.columns[i], queue.weights[i] * times, CROWDED)
     else:
-        _gather(scan, start, stop, row, False)
-    return crowded
+        for i in range(uint64(count)):
+            prefetch(row.sums, queue.columns[i])
+            prefetch(row.lines, queue.columns[i] >> 4)
+        for i in range(uint64(count)):
+            add(row, queue.columns[i], queue.weights[i] * times, SPARSE)
+
+
+@inline
+def gather(scan: Scan, start: int, stop: int, queue: Queue, row: Scratch) -> int:
+    """Add the contexts of ``places[start:stop]`` to ``row``. Returns its crowding."""
+    crowding, count = crowding_of(row, (stop - start) * min(scan.sides.reaches[0], _USUAL_TAPS)), 0
+    for i in range(start, stop):
+        ahead = int64(scan.places[uint64(min(i + 8, len(scan.places) - 1))])
+        for offset in (-20, -4, 12, 20):
+            prefetch(scan.tokens, ahead + offset)
+        place = int64(scan.places[uint64(i)])
+        count = _enqueue(scan, place, queue, count)
+        if len(scan.repeats):
+            _dequeue(queue, count, scan.repeats[(place - MARGIN) >> 1], row, crowding)
+            count = 0
+        elif count >= _QUEUED or i + 1 == stop:
+            _dequeue(queue, count, 1, row, crowding)
+            count = 0
+    return crowding

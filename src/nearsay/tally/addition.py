@@ -13,7 +13,7 @@ from nearsay.tally.cells import add_dense, read_cell, write_dense
 from nearsay.tally.ledger import Ledger
 from nearsay.tally.part import Part, canonical_order
 from nearsay.tally.rows import BAND_BYTES, Band, Layout, Rows
-from nearsay.tally.scratch import Scratch, add, write_sparse
+from nearsay.tally.scratch import SPARSE, Scratch, add, write_sparse
 from nearsay.text.vocabulary import Interner
 
 
@@ -136,7 +136,7 @@ def _add(pieces: _Pieces, sources: _Sources, dense: bool, row: Scratch, out: Ban
                 old, plane_start = old - (last - first), plane_start + sources.plane_width
             # A word that is forgotten has no new id. Its cells cancel, so they can be passed over.
             if sources.new_ids[uint64(old)] >= 0 and plane_start + sources.plane_width <= len(sums):
-                add(row, plane_start + sources.new_ids[uint64(old)], sign * value, False)
+                add(row, plane_start + sources.new_ids[uint64(old)], sign * value, SPARSE)
         if piece + 1 == len(pieces.targets) or pieces.targets[piece + 1] != target:
             start = end
             if dense:
@@ -144,5 +144,5 @@ def _add(pieces: _Pieces, sources: _Sources, dense: bool, row: Scratch, out: Ban
                 for i in range(len(sums)):
                     sums[i] = 0
             else:
-                end = write_sparse(row, False, out.data, start)
+                end = write_sparse(row, SPARSE, out.data, start)
             out.sizes[target] = end - start

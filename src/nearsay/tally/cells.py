@@ -18,15 +18,21 @@ MAX_CELL_BYTES = 14
 
 
 @inline
-def write_cell(out: Array, at: int, skipped: int, value: int) -> int:
-    size = int64(skipped >= 1 << 2) + int64(skipped >= 1 << 10) + int64(skipped >= 1 << 18)
-    magnitude = value ^ (value >> 63)
-    escape = 13 + int64(magnitude >= 1 << 7) + int64(magnitude >= 1 << 23)
-    code = value - 1 if uint64(value - 1) < uint64(13) else escape
-    poke(out, at, size | code << 2 | skipped << 6)
-    at += 0x6321 >> 4 * size & 15
-    poke(out, at, value)
-    return at + (0x831 << 52 >> 4 * code & 15)
+def write_cells(heads: Array, values: Array, count: int, out: Array, at: int) -> int:
+    """Pack cells at ``out[at]``, given in ``heads`` the columns that each skips. Returns the end."""
+    for i in range(uint64(count)):  # Apart from the stores, this loop is vectorised.
+        skipped, value = heads[i], values[i]
+        size = int64(skipped >= 1 << 2) + int64(skipped >= 1 << 10) + int64(skipped >= 1 << 18)
+        escape = 13 + int64(uint64(value + (1 << 7)) >= uint64(1 << 8)) + int64(uint64(value + (1 << 23)) >= uint64(1 << 24))
+        code = value - 1 if uint64(value - 1) < uint64(13) else escape
+        lengths = uint64(0x6321) >> uint64(4 * size) & uint64(15) | (uint64(0x831 << 52) >> uint64(4 * code) & uint64(15)) << uint64(8)
+        heads[i] = size | code << 2 | skipped << 6 | int64(lengths) << 48
+    for i in range(uint64(count)):
+        poke(out, at, heads[i])
+        at += heads[i] >> 48 & 255
+        poke(out, at, values[i])
+        at += heads[i] >> 56
+    return at
 
 
 @inline

@@ -12,14 +12,17 @@ from numba import int64, uint8, uint64
 from nearsay.base.arrays import Array, aligned_zeros
 from nearsay.base.jit import inline
 from nearsay.base.simd import bit_count, load, lowest_bit, store, top_bits, zeros
-from nearsay.tally.cells import write_cell
+from nearsay.tally.cells import write_cells
 
-_LINE, _FAN = 16, 64
+_LINE, _FAN, _CELLS = 16, 64, 256
 _RAISED = 0x80
+
+SPARSE, CROWDED, FULL = range(3)
+"""A row's crowding. A sparse row raises all three flags, a crowded one that of the line, and a full one none."""
 
 
 class Scratch(NamedTuple):
-    """``drain`` lists the cells' columns in ``columns``, and uses ``spare`` on the way."""
+    """``drain`` lists the cells' columns in ``columns``, and the arrays after it are room to work."""
 
     sums: Array
     lines: Array
@@ -27,6 +30,8 @@ class Scratch(NamedTuple):
     books: Array
     columns: Array
     spare: Array
+    heads: Array
+    values: Array
 
     @classmethod
     def empty(cls, width: int, dtype: Any = np.int64) -> "Scratch":
@@ -35,21 +40,24 @@ class Scratch(NamedTuple):
         books = -(-pages // _FAN)
         flags = [aligned_zeros((-(-count // _FAN) * _FAN,), np.uint8) for count in (lines, pages, books)]
         lists = np.empty(width + _FAN, np.uint32), np.empty(lines + _FAN, np.uint32)
-        return cls._make([aligned_zeros((lines * _LINE,), dtype), *flags, *lists])
+        return cls._make([aligned_zeros((lines * _LINE,), dtype), *flags, *lists, *np.empty((2, _CELLS), np.int64)])
 
 
 @inline
-def is_crowded(row: Scratch, additions: int) -> bool:
-    """Whether so many additions are quicker with the flags of lines alone, and a look at every page."""
-    return additions * _FAN > len(row.lines)
+def crowding_of(row: Scratch, additions: int) -> int:
+    """The quickest for so many additions. Without some flags, ``drain`` looks at all that they stand for."""
+    if additions > 4 * len(row.lines):
+        return FULL
+    return CROWDED if additions * _FAN > 2 * len(row.lines) else SPARSE
 
 
 @inline
-def add(row: Scratch, column: int, value: int, crowded: bool) -> None:
+def add(row: Scratch, column: int, value: int, crowding: int) -> None:
     at = uint64(column)
     row.sums[at] += value
-    row.lines[at >> uint64(4)] = _RAISED
-    if not crowded:
+    if crowding != FULL:
+        row.lines[at >> uint64(4)] = _RAISED
+    if crowding == SPARSE:
         row.pages[at >> uint64(10)] = _RAISED
         row.books[at >> uint64(16)] = _RAISED
 
@@ -76,10 +84,14 @@ def _lower(flags: Array, group: int, out: Array, count: int, batch: int) -> int:
 
 
 @inline
-def drain(row: Scratch, crowded: bool) -> int:
+def drain(row: Scratch, crowding: int) -> int:
     """List the columns whose sums are not zero, rising, and return their count. The caller clears the sums."""
     lines = count = 0
-    if crowded:
+    if crowding == FULL:
+        lines = len(row.sums) // _LINE
+        for line in range(lines):
+            row.spare[line] = line
+    elif crowding == CROWDED:
         for page in range(len(row.lines) // _FAN):
             lines = _lower(row.lines, page, row.spare, lines, 4)
     else:
@@ -98,12 +110,14 @@ def drain(row: Scratch, crowded: bool) -> int:
 
 
 @inline
-def write_sparse(row: Scratch, crowded: bool, out: Array, at: int) -> int:
+def write_sparse(row: Scratch, crowding: int, out: Array, at: int) -> int:
     """Pack the row at ``out[at]`` and clear it. Returns the end."""
-    following = 0
-    for i in range(drain(row, crowded)):
-        column = int64(row.columns[i])
-        value, row.sums[uint64(column)] = int64(row.sums[uint64(column)]), 0
-        at = write_cell(out, at, column - following, value)
-        following = column + 1
+    following, count = 0, drain(row, crowding)
+    for start in range(0, count, _CELLS):
+        columns, size = row.columns[start:], min(count - start, _CELLS)
+        for i in range(uint64(size)):
+            column = int64(columns[i])
+            row.heads[i], row.values[i] = column - following, row.sums[uint64(column)]
+            row.sums[uint64(column)], following = 0, column + 1
+        at = write_cells(row.heads, row.values, size, out, at)
     return at

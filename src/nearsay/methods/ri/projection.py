@@ -9,10 +9,10 @@ from nearsay.base.arrays import Array
 from nearsay.base.jit import kernel
 from nearsay.base.simd import prefetch
 from nearsay.base.workspace import per_thread
-from nearsay.methods.planes import Bounds, Plane, Scan, gather, scan_of
+from nearsay.methods.planes import Bounds, Plane, Queue, Scan, gather, scan_of
 from nearsay.tally.occurrences import Accumulator, Occurrences
 from nearsay.tally.rows import Band, Layout
-from nearsay.tally.scratch import Scratch, add, drain, write_sparse
+from nearsay.tally.scratch import CROWDED, Scratch, add, drain, write_sparse
 
 
 class Projection(NamedTuple):
@@ -24,10 +24,10 @@ class Projection(NamedTuple):
 
 
 @kernel
-def _project(scan: Scan, starts: Array, by: Projection, counts: Scratch, row: Scratch, out: Band) -> None:
+def _project(scan: Scan, starts: Array, by: Projection, queue: Queue, counts: Scratch, row: Scratch, out: Band) -> None:
     end, (words, nonzeros), columns = 0, by.index_vectors.shape, counts.columns
     for own in range(len(out.sizes)):
-        cells = drain(counts, gather(scan, starts[own], starts[own + 1], counts))
+        cells = drain(counts, gather(scan, starts[own], starts[own + 1], queue, counts))
         plane = first = 0
         for i in range(cells):
             column = int64(columns[i])
@@ -38,9 +38,9 @@ def _project(scan: Scan, starts: Array, by: Projection, counts: Scratch, row: Sc
             times, counts.sums[uint64(column)] = int64(counts.sums[uint64(column)]), 0
             if by.is_context[word]:
                 for k in range(nonzeros):
-                    add(row, by.permutations[uint64(plane), by.index_vectors[word, k]], times, True)
+                    add(row, by.permutations[uint64(plane), by.index_vectors[word, k]], times, CROWDED)
                     times = -times
-        start, end = end, write_sparse(row, True, out.data, end)
+        start, end = end, write_sparse(row, CROWDED, out.data, end)
         out.sizes[own] = end - start
 
 
@@ -52,7 +52,7 @@ def projector(planes: Sequence[Plane], found: Occurrences, by: Projection) -> Ac
 
     def accumulate(first: int, starts: Array) -> Band:
         out = layout.room(bounds.contexts(starts) * by.index_vectors.shape[1], 0)
-        _project(scan, starts, by, counts(bounds.dtype(starts)), row(), out)
+        _project(scan, starts, by, Queue.empty(scan), counts(bounds.dtype(starts)), row(), out)
         return out.trimmed()
 
     return Accumulator(accumulate, bounds.sizes())

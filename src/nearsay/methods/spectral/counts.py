@@ -7,7 +7,7 @@ import numpy as np
 from nearsay.base.arrays import Array
 from nearsay.base.jit import kernel
 from nearsay.base.workspace import per_thread
-from nearsay.methods.planes import Bounds, Plane, Scan, gather, scan_of
+from nearsay.methods.planes import Bounds, Plane, Queue, Scan, gather, scan_of
 from nearsay.tally.cells import read_cell
 from nearsay.tally.occurrences import Accumulator, Occurrences
 from nearsay.tally.rows import Band, Layout
@@ -15,11 +15,11 @@ from nearsay.tally.scratch import Scratch, write_sparse
 
 
 @kernel
-def _count(scan: Scan, starts: Array, row: Scratch, out: Band) -> None:
+def _count(scan: Scan, starts: Array, queue: Queue, row: Scratch, out: Band) -> None:
     end = 0
     for word in range(len(out.sizes)):
-        crowded = gather(scan, starts[word], starts[word + 1], row)
-        start, end = end, write_sparse(row, crowded, out.data, end)
+        crowding = gather(scan, starts[word], starts[word + 1], queue, row)
+        start, end = end, write_sparse(row, crowding, out.data, end)
         out.sizes[word] = end - start
 
 
@@ -30,7 +30,7 @@ def counter(planes: Sequence[Plane], layout: Layout, found: Occurrences) -> Accu
 
     def accumulate(first: int, starts: Array) -> Band:
         out = layout.room(bounds.contexts(starts), words)
-        _count(scan, starts, scratch(bounds.dtype(starts)), out)
+        _count(scan, starts, Queue.empty(scan), scratch(bounds.dtype(starts)), out)
         return out.trimmed()
 
     return Accumulator(accumulate, bounds.sizes())
