@@ -113,6 +113,11 @@ class Bench:
         return dict(zip(SCORES, accuracies + [f"{each['spearman']:.3f}" for each in pairs], strict=True))
 
 
+def mib(figures):
+    """The peak memory in MiB, which is what ``--memory`` counts in."""
+    return round(figures["peak_mb"] * 1e6 / 2**20)
+
+
 def seconds(function, repeat=1):
     """The median time of a call."""
     times = []

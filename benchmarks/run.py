@@ -3,7 +3,7 @@
 import json
 import sys
 
-from common import HERE, SCORES, Bench, header, row
+from common import HERE, SCORES, Bench, header, mib, row
 from measure import hardware, measure
 from peers import PEERS
 
@@ -65,10 +65,10 @@ def main():
             cached[name] = peer(bench, name)
             CACHE.write_text(json.dumps(cache, indent=1) + "\n")
     results |= cached
-    header(corpus, "seconds", "speed-up", "peak MB", "disk MB", *SCORES)
+    header(corpus, "seconds", "speed-up", "peak MiB", "disk MB", *SCORES)
     for name, result in results.items():
         ratio = f"{results[YARDSTICK]['seconds'] / result['seconds']:.3g}x"
-        figures = (result["seconds"], ratio, result["peak_mb"], result.get("disk_mb", ""))
+        figures = (result["seconds"], ratio, mib(result), result.get("disk_mb", ""))
         row(name + " (cached)" * (name in cached), *figures, *(result[score] for score in SCORES))
     if bench.args.chart:
         chart(results, bench.args.chart)

@@ -1,25 +1,21 @@
-"""Threads, bounded memory, larger text, live updates, and how near the kernels run to the limits."""
+"""Threads, bounded memory, larger text, clusters, awkward inputs and live updates."""
 
 import re
+import threading
+import time
 import warnings
 import zlib
-from dataclasses import asdict
 
 import numpy as np
-from common import Bench, header, row, seconds
+import psutil
+from common import Bench, header, mib, row, seconds
 
 import nearsay
-from nearsay.base.workspace import Workspace
-from nearsay.corpus.options import Reading
-from nearsay.corpus.source import Corpus
-from nearsay.methods import METHODS
-from nearsay.methods.spectral import product
-from nearsay.methods.spectral.roots import Roots
-from nearsay.store.snapshot import Snapshot
-from nearsay.tally.occurrences import Occurrences
-from nearsay.text.batch import whole
-from nearsay.text.settings import TextSettings
-from nearsay.text.stream import token_stream
+from nearsay.store.manifest import read_manifest
+
+
+def timed(figures):
+    return figures["seconds"], mib(figures), figures["disk_mb"]
 
 
 def threads(bench):
@@ -27,9 +23,7 @@ def threads(bench):
     header("method", "1 thread s", "2 threads s", "speed-up")
     for method in ("spectral", "dvrs", "ri"):
         one, two = (
-            bench.train(bench.corpus("wiki-1"), "timed", "--method", method, "--threads", count, repeat=3)[0][
-                "seconds"
-            ]
+            bench.train(bench.corpus("wiki-1"), "timed", "--method", method, "--threads", count)[0]["seconds"]
             for count in (1, 2)
         )
         row(method, one, two, f"{one / two:.2f}x")
@@ -43,12 +37,12 @@ def gigabyte(bench):
             text = bench.corpus(f"wiki-{i % 4 + 1}").read_text()
             spelling = {
                 word: word + "qx"[i // 8]
-                for word in set(re.findall(r"\w{7,}", text))
+                for word in set(re.findall(r"\w{7,}", text) if i >= 4 else ())
                 if zlib.crc32(word.lower().encode()) % 3 == 0
             }
             yield (
                 re.sub(r"\w{7,}", lambda match, to=spelling: to.get(match[0], match[0]), text)
-                if i >= 4
+                if spelling
                 else text
             )
 
@@ -56,25 +50,85 @@ def gigabyte(bench):
 
 
 def memory(bench):
-    """The default method, with and without a limit on memory."""
-    header("text", "--memory", "million tokens", "words", "seconds", "peak MB", "disk MB", "fingerprint")
-    for text in (bench.corpus("wiki-1"), bench.corpus("wiki-all"), gigabyte(bench)):
-        for limit in ([], ["--memory", "2G"])[: 1 + (text.stem != "wiki-1")]:
-            figures, model = bench.train(text, "timed", *limit)
-            facts = asdict(Snapshot(model).manifest.summary)
+    """The default method as the text grows, with and without a limit on memory."""
+    two = bench.made("wiki-1-and-2.txt", lambda: (bench.corpus(f"wiki-{i}").read_bytes() for i in (1, 2)))
+    header("text", "--memory", "million tokens", "words", "seconds", "peak MiB", "disk MB", "fingerprint")
+    for text, limits in (
+        (bench.corpus("wiki-1"), [""]),
+        (two, ["", "600M"]),
+        (bench.corpus("wiki-all"), ["", "1G"]),
+        (gigabyte(bench), [""]),
+    ):
+        for limit in limits:
+            figures, model = bench.train(text, "timed", *(["--memory", limit] if limit else []))
+            facts = read_manifest(model).summary
             row(
                 text.stem,
-                "".join(limit[1:]),
-                facts["tokens"] / 1e6,
-                f"{facts['words']:,}",
-                *figures.values(),
-                facts["fingerprint"][:8],
+                limit,
+                facts.tokens / 1e6,
+                f"{facts.words:,}",
+                *timed(figures),
+                facts.fingerprint[:8],
             )
+
+
+def awkward(bench):
+    """Inputs of odd shapes, as whole commands under ``--memory 1G``."""
+    baskets = (
+        " ".join(f"i{n}" for n in range(start, start + 10_000)) + "\n" for start in range(0, 10_000, 1000)
+    )
+    header("input", "seconds", "peak MiB", "disk MB")
+    for name, (source, *options) in {
+        "ten baskets of 10,000 items": (bench.made("baskets.txt", lambda: baskets), "--context", "basket"),
+        "100 million empty lines, then 100 KB": (
+            bench.made("empty.txt", lambda: ["\n" * 10**8, bench.corpus("small").read_text()]),
+        ),
+        "`--dim 4096` on 100 KB": (bench.corpus("small"), "--dim", 4096),
+    }.items():
+        row(name, *timed(bench.train(source, "timed", *options, "--memory", "1G")[0]))
+
+
+def cluster(bench):
+    """wiki-all on two workers of this machine, each with less memory than the tally takes."""
+    from distributed import LocalCluster
+
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "memory_limit": "500MiB",
+        "dashboard_address": "127.0.0.1:0",
+    }
+    text, peak, done = bench.corpus("wiki-all"), [0], threading.Event()
+    expected = read_manifest(bench.train(text, "timed", "--no-vectors")[1]).summary.fingerprint
+    with LocalCluster(host="127.0.0.1", scheduler_port=0, **options) as local:
+        workers = [psutil.Process(each.pid) for each in local.workers.values()]
+
+        def watch():
+            while not done.is_set():
+                peak[0] = max(peak[0], *(each.memory_info().rss for each in workers))
+                time.sleep(0.02)
+
+        threading.Thread(target=watch, daemon=True).start()
+        figures, model = bench.train(text, "timed", "--no-vectors", "--cluster", local.scheduler_address)
+        done.set()
+        survived = all(each.is_running() for each in workers)
+    manifest = read_manifest(model)
+    header(
+        "tally MiB", "workers' peak MiB", "client's peak MiB", "seconds", "no worker died", "same fingerprint"
+    )
+    size = sum(each.bytes for each in manifest.arrays.values())
+    row(
+        size >> 20,
+        peak[0] >> 20,
+        mib(figures),
+        figures["seconds"],
+        survived,
+        manifest.summary.fingerprint == expected,
+    )
 
 
 def live(bench):
     """Add one article to a wiki-1 model in memory, and for ri and dvrs read a changed vector."""
-    warnings.simplefilter("ignore", nearsay.NearsayWarning)  # Articles share their headings.
     articles = bench.corpus("wiki-2").read_text().split("\n\n")[:203]
     header("method", "median tokens", "median ms", "90th percentile ms", "ms for 100 tokens")
     for method in ("dvrs", "ri", "spectral"):
@@ -91,49 +145,6 @@ def live(bench):
         row(method, size, *np.percentile(times, [50, 90]).tolist(), float(np.median(short)))
 
 
-def kernels(bench):
-    """The hottest kernels on one thread, on wiki-1, and the same with their data in the nearest cache."""
-    work, text = Workspace(1), TextSettings()
-    blocks = Corpus.of(bench.corpus("wiki-1"), Reading()).blocks(work)
-    found = Occurrences.of(whole(token_stream(blocks, text, work, check=False), text, work), work)
-    few_words = Occurrences(**vars(found) | {"tokens": found.tokens & np.uint32(0xC000001F)})
-    header("kernel", "ns for each", "with 32 distinct words", "share of that limit")
-    for name in ("spectral", "dvrs"):
-        method, times = METHODS[name](), []
-        for occurrences in (found, few_words):
-            accumulate = method.accumulator(occurrences, work)
-            accumulate(0, occurrences.starts[:2])
-            times.append(
-                seconds(
-                    lambda each=occurrences, step=accumulate, layout=method.layout: each.rows(
-                        step, layout, work
-                    )
-                )
-            )
-        row(
-            f"{name} tally, a token",
-            *(1e9 * each / len(found.places) for each in times),
-            f"{times[1] / times[0]:.0%}",
-        )
-    part = nearsay.load(bench.model("wiki-1")).part
-    size = part.reaching(5)
-    matrix = Roots(part, size, [(size, size)] * 3, work).plane(0, core=False)
-    [panel], [out] = (product.operand(size, product.PANEL) for _ in range(2))
-    panel[:], scales = 0x3F803F80, np.ones(size, np.float32)
-    cells = sum(int((band.stops - band.starts).sum()) for band in matrix.bands)
-    times = [
-        seconds(lambda each=each: product.multiply(each, panel, scales, out, work), 3)
-        for each in (matrix, product.Sparse(matrix.bands, 31))
-    ]
-    row(
-        "sparse product, a cell by 128 columns",
-        *(1e9 * each / cells for each in times),
-        f"{times[1] / times[0]:.0%}",
-    )
-    print(
-        f"\nThe product reads {256 * cells / times[0] / 1e9:.0f} GB/s, at {256 * cells / times[0] / 1e9:.0f} GFLOP/s."
-    )
-
-
 if __name__ == "__main__":
-    Bench(__doc__, [threads, memory, live, kernels]).run()
+    warnings.filterwarnings("ignore", ".*repeat .* already in the model")  # Articles share their headings.
+    Bench(__doc__, [threads, memory, awkward, cluster, live]).run()

@@ -4,7 +4,7 @@ import pytest
 from helpers import documents, write
 
 import nearsay
-from nearsay.base.workspace import Workspace
+from nearsay.base.spill import Spill
 from nearsay.cli import main
 
 
@@ -55,10 +55,8 @@ def cli(capsys):
 @pytest.fixture
 def spilled(monkeypatch):
     """Act as a machine with next to no memory. The list grows by the size of each array that spills."""
-    sizes, spill = [], Workspace._spilled
-    monkeypatch.setattr("nearsay.base.workspace._machine_memory", lambda: 1 << 21)
+    sizes, put = [], Spill.put
+    monkeypatch.setattr("nearsay.base.machine.memory", lambda: 1 << 21)
     monkeypatch.setattr("nearsay.base.workspace._SMALL", 0)
-    monkeypatch.setattr(
-        Workspace, "_spilled", lambda work, array: sizes.append(array.nbytes) or spill(work, array)
-    )
+    monkeypatch.setattr(Spill, "put", lambda spill, array: sizes.append(array.nbytes) or put(spill, array))
     return sizes

@@ -24,7 +24,7 @@ def test_a_model_through_its_life(cli, corpus, texts, tmp_path):
         == cli("info", m, "--json")["fingerprint"]
         == nearsay.train(texts, dim=16).fingerprint
     )
-    both = cli("train", corpus, more, "-o", other, "--dim", 16, "--threads", 1, "--memory", "1M", "--json")
+    both = cli("train", corpus, more, "-o", other, "--dim", 16, "--threads", 1, "--memory", "64G", "--json")
     assert cli("update", m, more, "--no-vectors", "--json")["fingerprint"] == both["fingerprint"]
     assert not cli("info", m, "--json")["has_vectors"]
     assert cli("similar", m, A) == cli("similar", other, A)

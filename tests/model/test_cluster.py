@@ -4,18 +4,21 @@ import textwrap
 
 import psutil
 import pytest
+from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 from helpers import METHODS, OF_ITEMS, documents, source_of, write
 
 import nearsay
 from nearsay.model import cluster
+from nearsay.model.cluster import workers
 
 TEXTS = documents(2500, seed=4)
+LOCAL = {"threads_per_worker": 1, "processes": True, "dashboard_address": "127.0.0.1:0"}
 
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "processes": True, "dashboard_address": None}
+    options = LOCAL | {"n_workers": 2}
     with LocalCluster(host="127.0.0.1", scheduler_port=0, **options) as local, Client(local) as client:
         yield client
 
@@ -26,7 +29,7 @@ def test_parts_of_one_file_sum_to_the_same_model(client, tmp_path, name):
     expected = nearsay.train(path, **METHODS[name]).fingerprint
     model = nearsay.train(path, cluster=client, progress=lambda *step: shards.append(step), **METHODS[name])
     assert model.fingerprint == expected
-    assert shards[-1][1] > 2
+    assert max(total for stage, _, total in shards if stage == "Shards") > 2
     assert (model.last_read.files, model.last_read.bytes) == (1, path.stat().st_size)
 
 
@@ -91,6 +94,31 @@ def test_a_worker_may_be_killed(client, tmp_path, monkeypatch):
         nearsay.train(path, cluster=client, progress=kill_once).fingerprint == nearsay.train(path).fingerprint
     )
     assert not victims
+
+
+def test_the_sum_comes_in_ranges_and_dask_knows_their_size(client, tmp_path, spilled):
+    path, steps = write(tmp_path / "big.txt", TEXTS), []
+    model = nearsay.train(path, cluster=client, progress=lambda *step: steps.append(step))
+    assert max(total for stage, _, total in steps if stage == "Adding") == len(spilled) > 3
+    part = model.part
+    assert (
+        sizeof(workers.Counted(None, part)) > sizeof(workers.Slice(part.rows, part.counts)) > part.rows.nbytes
+    )
+
+
+def test_an_adaptive_cluster_may_start_with_no_workers(tmp_path, caplog):
+    options = LOCAL | {"n_workers": 0}
+    with (
+        LocalCluster(host="127.0.0.1", scheduler_port=0, **options) as local,
+        Client(local, set_as_default=False) as own,
+    ):
+        local.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+        assert nearsay.train(TEXTS[:99], cluster=own).fingerprint == nearsay.train(TEXTS[:99]).fingerprint
+    assert "Waiting for the cluster's first worker" in caplog.text
+
+
+def test_no_text_gives_an_empty_sum(client):
+    assert nearsay.Model().update(["..."], cluster=client).tokens == 0
 
 
 def test_a_worker_reports_bad_input(client, tmp_path):

@@ -208,5 +208,5 @@ def test_a_full_temporary_folder_is_named(cli, saved, more, spilled, monkeypatch
     def full(size):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("nearsay.base.workspace._spill_file", full)
+    monkeypatch.setattr("nearsay.base.spill._new_file", full)
     assert "TMPDIR" in cli("update", saved, more, fails=True)

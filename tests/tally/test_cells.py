@@ -3,8 +3,9 @@ import pytest
 
 import nearsay
 from nearsay.base.arrays import offsets_of
+from nearsay.base.workspace import Workspace
 from nearsay.tally import occurrences
-from nearsay.tally.addition import add_pieces
+from nearsay.tally.addition import Term, add_rows
 from nearsay.tally.part import canonical_order
 from nearsay.tally.rows import Layout, Rows
 from nearsay.text.vocabulary import Interner, Vocabulary
@@ -48,7 +49,8 @@ def test_rows_add_and_pack_as_described(layout):
     unpacked = np.zeros_like(matrix)
     rows.add_to(unpacked, np.arange(16), np.arange(16), 1, layout)
     np.testing.assert_array_equal(unpacked, matrix)
-    data, _ = add_pieces(rows, np.arange(16) // 2, layout, 0)
+    term = Term(1, rows, np.arange(16) // 2, np.zeros(0, np.int32))
+    [data] = add_rows([term], np.zeros(8, np.int64), layout, 0, Workspace()).bands
     assert data.tobytes() == b"".join(pack(row, layout.dense) for row in matrix[::2] + matrix[1::2])
 
 

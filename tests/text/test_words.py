@@ -85,10 +85,10 @@ def test_given_tokens_stay_as_given():
     assert set(nearsay.train([tokens], min_count=1).vectors) == set(tokens)
 
 
-def test_a_giant_line_loses_nothing_and_reads_alike_from_anywhere(tmp_path):
+def test_a_giant_line_loses_nothing_and_reads_alike_from_anywhere(tmp_path, spilled):
     line = " ".join(f"w{i % 997}é" + "." * (i % 13 == 0) for i in range(400_000))
     (tmp_path / "line.txt").write_text("start\n" + line, encoding="utf-8")
-    from_file = nearsay.train(tmp_path / "line.txt", "ri", memory="4M")
+    from_file = nearsay.train(tmp_path / "line.txt", "ri")
     assert from_file.tokens == 400_001
     assert from_file.part.ledger.lengths.max() == 256
     assert from_file.fingerprint == nearsay.train([line, "start"], "ri").fingerprint

@@ -1,54 +1,57 @@
 """The threads, memory and disk that one piece of work may use."""
 
-import mmap
-import os
+import copy
 import re
-import tempfile
 import threading
-import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain, islice
-from pathlib import Path
-from typing import IO, TypeVar
+from typing import TypeVar
 
-import numpy as np
-import psutil
 from threadpoolctl import threadpool_limits
 
+from nearsay.base import machine
 from nearsay.base.arrays import Array
-from nearsay.base.errors import NearsayError, SettingError, check_range
+from nearsay.base.errors import SettingError, check_range
 from nearsay.base.locks import Lock
 from nearsay.base.progress import Progress, silent
+from nearsay.base.spill import Spill, has_space_to_spare, spilling
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_SPILL_FILE_BYTES = 1 << 28
 _ALWAYS_GRANTED = 1 << 28
 _SMALL = 1 << 18
+_SHELVED_PAST = 1 << 25
+_PYTHON_BYTES, _THREAD_BYTES = 192 << 20, 48 << 20
 
 
 class Workspace:
     """Runs work on threads, and spills results to disk before the process outgrows its memory.
 
-    ``memory`` is a count of bytes or a size such as ``"2G"``. The default is half of what the
+    ``memory`` is a count of bytes or a size such as ``"2G"``. If given it ``is_promise``: work that would
+    take the whole process past it is refused, and fewer threads may run. The default is half of what the
     machine or container has. Nothing here ever changes a result.
     """
 
     def __init__(
-        self, threads: int | None = None, memory: int | str | None = None, progress: Progress = silent
+        self,
+        threads: int | None = None,
+        memory: int | str | None = None,
+        progress: Progress = silent,
+        *,
+        is_promise: bool = True,
     ) -> None:
-        self.threads = _cores() if threads is None else threads
+        self.threads = machine.cores() if threads is None else threads
         check_range("threads", self.threads, 1, 4096)
-        self.memory = _machine_memory() // 2 if memory is None else _parse_size(memory)
-        self.progress, self._is_limited = progress, memory is not None
-        self._reserved = self.memory // 2
-        self._lock = threading.Lock()
-        self._spill: tuple[IO[bytes], mmap.mmap] | None = None
+        self.memory = machine.memory() // 2 if memory is None else _parse_size(memory)
+        self.progress, self._is_limited = progress, is_promise and memory is not None
+        if self._is_limited:
+            self.threads = min(self.threads, max((self.memory - _PYTHON_BYTES) // _THREAD_BYTES, 1))
+        self._reserved, self._shelved, self._spill = self.memory // 2, 0, Spill()
 
     @property
     def limit(self) -> int | None:
@@ -83,56 +86,62 @@ class Workspace:
                 self.progress(stage, len(results), len(items))
         return results
 
-    def reserve(self, size: int, purpose: str) -> None:
-        """Set memory aside for arrays that cannot spill, so that ``keep`` leaves room for them."""
-        if size > max(self.memory, _ALWAYS_GRANTED):
-            raise SettingError(
-                f"{purpose} needs {size / 2**30:.1f}G of memory, past the limit of "
-                f"{self.memory / 2**30:.1f}G. Raise --memory or --min-count, or lower --dim."
-            )
-        self._reserved = size + self.memory // 8
-
     def room(self) -> int:
         """The bytes that are left under a limit that was given, or else the whole default."""
-        return max(self.memory - _resident(), 0) if self._is_limited else self.memory
+        return max(self.memory - machine.resident(), 0) if self._is_limited else self.memory
 
-    def claim(self, size: int, purpose: str) -> None:
+    def claim(self, size: int, purpose: str, remedy: str = "Raise --memory.") -> None:
         """Refuse to go on if ``size`` more bytes would take the whole process past a limit that was given."""
-        if self._is_limited and (needed := _resident() + size) > self.memory:
-            raise SettingError(
-                f"{purpose} needs {(needed >> 20) + 2:,}M of memory, past the limit of {self.memory >> 20:,}M. "
-                "Raise --memory."
-            )
+        if self._is_limited and size > self.room():
+            machine.trim()
+            if (needed := machine.resident() + size) > self.memory:
+                raise self._refusal(needed, purpose, remedy)
+
+    def _refusal(self, needed: int, purpose: str, remedy: str) -> SettingError:
+        # What the process holds varies a little from run to run, and the size named must be enough.
+        megabytes = -(-(needed + needed // 16) // (10 << 20)) * 10
+        return SettingError(
+            f"{purpose} needs {megabytes}M of memory, past the limit of {self.memory >> 20}M. {remedy}"
+        )
+
+    def reserve(self, size: int, purpose: str) -> None:
+        """``claim`` memory for the arrays of a read-out, which cannot spill, so that ``keep`` leaves room for them."""
+        remedy = "Raise --memory or --min-count, or lower --max-words or --dim."
+        if size > _SHELVED_PAST:
+            machine.trim()  # What counting freed is in pieces too small to use.
+        working = self.threads * _THREAD_BYTES // 3
+        self.claim(size + working, purpose, remedy)
+        if size > max(self.memory, _ALWAYS_GRANTED):
+            raise self._refusal(size, purpose, remedy)
+        self._reserved = size + working
+
+    def threads_for(self, size: int, purpose: str) -> "Workspace":
+        """This workspace, with as many of its threads as can have ``size`` bytes each."""
+        self.claim(size, purpose)
+        if not self._is_limited or (threads := max(self.room() // size, 1)) >= self.threads:
+            return self
+        fewer = copy.copy(self)
+        fewer.threads = threads
+        return fewer
 
     def keep(self, array: Array) -> Array:
         """A flat array itself, or a read-only copy on disk if the process is short of memory."""
-        if array.nbytes <= min(self.memory >> 8, _SMALL) or _resident() <= self.memory - self._reserved:
+        if (
+            array.nbytes <= min(self.memory >> 8, _SMALL)
+            or machine.resident() <= self.memory - self._reserved
+        ):
             return array
         with spilling():
-            return self._spilled(array)
+            return self._spill.put(array)
 
-    def _spilled(self, array: Array) -> Array:
-        with self._lock:
-            if not self._spill or self._spill[0].tell() + array.nbytes > len(self._spill[1]):
-                self._spill = _spill_file(max(array.nbytes, _SPILL_FILE_BYTES))
-            file, mapping = self._spill
-            start = file.tell()
-            while (written := file.tell() - start) < array.nbytes:
-                file.write(array.view(np.uint8)[written:].data)
-            file.seek(-array.nbytes % 64, os.SEEK_CUR)
-            return np.frombuffer(mapping, array.dtype, array.size, start)
-
-
-@contextmanager
-def spilling() -> Iterator[None]:
-    """Explain a failure to write a temporary file."""
-    try:
-        yield
-    except OSError as error:
-        raise NearsayError(
-            f"Cannot spill to the temporary folder {tempfile.gettempdir()}: {error.strerror}. "
-            "Free some space there, set TMPDIR to another folder, or raise --memory."
-        ) from error
+    def shelve(self, array: Array) -> Array:
+        """``keep`` for an array that is seldom read. Many such go to disk anyway, if that has space to spare."""
+        self._shelved += array.nbytes
+        if array.nbytes > _SMALL and (self._is_limited or self._shelved > _SHELVED_PAST):
+            with suppress(OSError):
+                if self._is_limited or has_space_to_spare():
+                    return self._spill.put(array)
+        return self.keep(array)
 
 
 def per_thread(make: Callable[..., T]) -> Callable[..., T]:
@@ -166,41 +175,9 @@ one_blas_thread = _BlasHold()
 """``with one_blas_thread():`` leaves the cores to our own threads, and makes rounding independent of them."""
 
 
-def _spill_file(size: int) -> tuple[IO[bytes], mmap.mmap]:
-    """A temporary file with no name, which goes with its last array or with the process."""
-    file = tempfile.TemporaryFile(prefix="nearsay-", buffering=0)  # noqa: SIM115
-    file.truncate(size)
-    mapping = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ)
-    weakref.finalize(mapping, file.close)
-    return file, mapping
-
-
 def _parse_size(size: int | str) -> int:
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT]?)(?:i?B)?", str(size).strip(), re.IGNORECASE)
     count = int(float(match[1]) * 1024 ** " KMGT".index(match[2].upper() or " ")) if match else 0
     if count < 1 << 20:
         raise SettingError(f"memory must be a size of at least 1M, such as 500M or 2G, not {size!r}.")
     return count
-
-
-def _resident() -> int:
-    return int(psutil.Process().memory_info().rss)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@cache
-def _machine_memory() -> int:
-    """The machine's memory, or the limit of a control group that holds this process."""
-    limits = [psutil.virtual_memory().total]
-    if (membership := Path("/proc/self/cgroup")).exists():
-        for line in membership.read_text().splitlines():
-            group = Path(line.split(":", 2)[2].lstrip("/"))
-            for folder in (group, *group.parents):
-                for name in (f"{folder}/memory.max", f"memory/{folder}/memory.limit_in_bytes"):
-                    file = Path("/sys/fs/cgroup", name)
-                    if os.access(file, os.R_OK) and (limit := file.read_text().strip()).isdigit():
-                        limits.append(int(limit))
-    return int(min(limits))

@@ -173,7 +173,9 @@ def _enqueue(scan: Scan, place: int, queue: Queue, count: int) -> int:
         start, weights = (place + 1, weights) if forward else (place - reach, weights + most - reach)
         k = 0
         while True:
-            store(queue.columns, count + k, (load(tokens, start + k, MARGIN) & WORD_MASK) + sides.firsts[side])
+            store(
+                queue.columns, count + k, (load(tokens, start + k, MARGIN) & WORD_MASK) + sides.firsts[side]
+            )
             store(queue.weights, count + k, load(sides.weights, weights + k, MARGIN))
             k += MARGIN
             if k >= reach:

@@ -14,6 +14,9 @@ from nearsay.text.phrases import join_phrases
 from nearsay.text.stream import token_stream
 from nearsay.text.tokens import Tokens
 
+_WORKING_BYTES = 120 << 20
+"""For the kernels, the blocks on their way, and the smallest batch worth counting."""
+
 
 @dataclass(frozen=True)
 class Job:
@@ -25,6 +28,7 @@ class Job:
 
     def tally(self, blocks: Iterable[Block], work: Workspace) -> Tally:
         settings = self.settings
+        work.claim(_WORKING_BYTES, "Counting, before the words and their vectors,")
         if tokenizer := self.tokenizer:  # On this thread, since a user's function may not be safe on several.
             blocks = (apply_tokenizer(block, tokenizer) for block in whole_paragraphs(blocks))
         if settings.text.items == "text":

@@ -14,43 +14,78 @@ from nearsay.tally.ledger import Ledger
 from nearsay.tally.part import Part, canonical_order
 from nearsay.tally.rows import BAND_BYTES, Band, Layout, Rows
 from nearsay.tally.scratch import SPARSE, Scratch, add, write_sparse
-from nearsay.text.vocabulary import Interner
+from nearsay.text.vocabulary import Interner, Vocabulary
+
+_BYTES_A_WORD = 150
+
+
+class Census(NamedTuple):
+    """A part's words with their counts and uses, and the ``sizes`` of their rows, or for a sum a bound on those."""
+
+    words: Vocabulary
+    counts: Array
+    uses: Array
+    sizes: Array
+
+    @classmethod
+    def of(cls, part: Part) -> "Census":
+        return cls(part.words, part.counts, part.uses, np.diff(part.rows.offsets))
+
+    @classmethod
+    def sum(cls, terms: Sequence[tuple[int, "Census"]]) -> tuple["Census", list[Array]]:
+        """The census of a sum, and the id there of each term's words, or -1 for one that is gone."""
+        union = Interner(max(len(each.words) for _, each in terms))
+        ids = [union.add(each.words) for _, each in terms]
+        counts, uses, sizes = np.zeros((3, union.size), np.int64)
+        for (sign, each), own in zip(terms, ids, strict=True):
+            counts[own] += sign * each.counts
+            uses[own] += sign * each.uses
+            sizes[own] += each.sizes
+        order = canonical_order(union.words, counts, uses)
+        ranks = np.full(union.size, -1, np.int32)
+        ranks[order] = np.arange(len(order))
+        return cls(union.words.take(order), counts[order], uses[order], sizes[order]), [
+            ranks[own] for own in ids
+        ]
+
+
+class Term(NamedTuple):
+    """Rows to add or subtract. Row ``i`` goes to ``targets[i]``, and the word ``w`` of a column is ``new_ids[w]``."""
+
+    sign: int
+    rows: Rows
+    targets: Array
+    new_ids: Array
 
 
 def add_parts(terms: Sequence[tuple[int, Part]], layout: Layout, work: Workspace) -> Part:
     """The sum of ``sign * part``. Whatever is subtracted must also have been added."""
-    union = Interner(max(len(part.words) for _, part in terms))
-    ids = [union.add(part.words) for _, part in terms]
-    counts, uses, sizes = np.zeros((3, union.size), np.int64)
-    for (sign, part), own in zip(terms, ids, strict=True):
-        counts[own] += sign * part.counts
-        uses[own] += sign * part.uses
-        sizes[own] += np.diff(part.rows.offsets)
-    order = canonical_order(union.words, counts, uses)
-    ranks = np.full(union.size, -1, np.int32)
-    ranks[order] = np.arange(len(order))
-    renames = [ranks[own] for own in ids]
-    adder = _Adder([sign for sign, _ in terms], renames, layout, len(order))
-    by_rank = [np.argsort(rename).astype(np.int32) for rename in renames]
-    rising = [rename[rows] for rename, rows in zip(renames, by_rank, strict=True)]
+    most = max(len(part.words) for _, part in terms)
+    work.claim(_BYTES_A_WORD * most + sum(part.overhead for _, part in terms) // 2, f"Adding {most:,} words")
+    census, new_ids = Census.sum([(sign, Census.of(part)) for sign, part in terms])
+    of_rows = [Term(sign, part.rows, own, own) for (sign, part), own in zip(terms, new_ids, strict=True)]
+    rows = add_rows(of_rows, census.sizes, layout, len(census.words), work)
+    ledger = Ledger.sum([(sign, part.ledger) for sign, part in terms])
+    return Part(census.words, census.counts, census.uses, rows, ledger)
+
+
+def add_rows(terms: Sequence[Term], sizes: Array, layout: Layout, words: int, work: Workspace) -> Rows:
+    """A row for each of ``sizes``, which bound their bytes, with columns for so many ``words``."""
+    adder = _Adder([term.sign for term in terms], [term.new_ids for term in terms], layout, words)
+    by_target = [np.argsort(term.targets).astype(np.int32) for term in terms]
+    rising = [term.targets[rows] for term, rows in zip(terms, by_target, strict=True)]
 
     def band(span: slice) -> Band:
-        pieces, edges = [], np.array([span.start, span.stop], np.int32)
-        for (_, part), rename, rows, new in zip(terms, renames, by_rank, rising, strict=True):
-            wanted = np.sort(rows[slice(*np.searchsorted(new, edges))])
-            pieces.append(_Addend(*part.rows.take(wanted), rename[wanted] - span.start))
-        data, row_sizes = adder.add(pieces, span.stop - span.start)
-        return Band(work.keep(data), row_sizes)
+        addends = []
+        for term, rows, targets in zip(terms, by_target, rising, strict=True):
+            edges = np.array([span.start, span.stop], targets.dtype)
+            wanted = np.sort(rows[slice(*np.searchsorted(targets, edges))])
+            addends.append(_Addend(*term.rows.take(wanted), term.targets[wanted] - span.start))
+        data, row_sizes = adder.add(addends, span.stop - span.start)
+        return Band(work.shelve(data), row_sizes)
 
-    bands = work.run(band, spans_by_cost(offsets_of(sizes[order] + 16), 2 * BAND_BYTES), "Adding")
-    ledger = Ledger.sum([(sign, part.ledger) for sign, part in terms])
-    return Part(union.words.take(order), counts[order], uses[order], Rows(bands), ledger)
-
-
-def add_pieces(pieces: Rows, owners: Array, layout: Layout, words: int) -> Band:
-    """Rows over the same ``words``, where each is the sum of the pieces that it owns."""
-    adder = _Adder([1], [np.arange(words, dtype=np.int32)], layout, words)
-    return adder.add([_Addend(*pieces.take(np.arange(len(owners))), owners)], int(owners[-1]) + 1)
+    threads = work.threads_for(5 * BAND_BYTES + 12 * layout.columns(words), f"Adding {words:,} words")
+    return Rows(threads.run(band, spans_by_cost(offsets_of(sizes + 16), BAND_BYTES), "Adding"))
 
 
 class _Addend(NamedTuple):

@@ -23,9 +23,15 @@ def write_cells(heads: Array, values: Array, count: int, out: Array, at: int) ->
     for i in range(uint64(count)):  # Apart from the stores, this loop is vectorised.
         skipped, value = heads[i], values[i]
         size = int64(skipped >= 1 << 2) + int64(skipped >= 1 << 10) + int64(skipped >= 1 << 18)
-        escape = 13 + int64(uint64(value + (1 << 7)) >= uint64(1 << 8)) + int64(uint64(value + (1 << 23)) >= uint64(1 << 24))
+        escape = (
+            13
+            + int64(uint64(value + (1 << 7)) >= uint64(1 << 8))
+            + int64(uint64(value + (1 << 23)) >= uint64(1 << 24))
+        )
         code = value - 1 if uint64(value - 1) < uint64(13) else escape
-        lengths = uint64(0x6321) >> uint64(4 * size) & uint64(15) | (uint64(0x831 << 52) >> uint64(4 * code) & uint64(15)) << uint64(8)
+        lengths = uint64(0x6321) >> uint64(4 * size) & uint64(15) | (
+            uint64(0x831 << 52) >> uint64(4 * code) & uint64(15)
+        ) << uint64(8)
         heads[i] = size | code << 2 | skipped << 6 | int64(lengths) << 48
     for i in range(uint64(count)):
         poke(out, at, heads[i])

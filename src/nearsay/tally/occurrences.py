@@ -16,7 +16,7 @@ from nearsay.base.arrays import Array, offsets_of, spans, spans_by_cost
 from nearsay.base.jit import kernel
 from nearsay.base.simd import prefetch
 from nearsay.base.workspace import Workspace
-from nearsay.tally.addition import add_pieces
+from nearsay.tally.addition import Term, add_rows
 from nearsay.tally.part import canonical_order
 from nearsay.tally.rows import Band, Layout, Rows
 from nearsay.text.batch import Batch
@@ -29,18 +29,20 @@ WORD_MASK = (1 << BREAK_SHIFT) - 1
 MARGIN = 32
 """Kernels read this many tokens at a time, so as many false ones stand at each end."""
 
-_BAND_TOKENS = 1 << 18
+_BAND_TOKENS = 1 << 17
+_BAND_BYTES = 100 * _BAND_TOKENS
 
 
 class Accumulator(NamedTuple):
     """``rows(first, starts)`` sums and packs the rows of a word and some that follow, given their ``starts``.
 
     ``sizes`` says what each word costs, counted in tokens of ordinary text. It is the word's occurrences
-    if not given.
+    if not given. Each thread needs ``scratch_bytes``.
     """
 
     rows: Callable[[int, Array], Band]
     sizes: Array | None = None
+    scratch_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -109,14 +111,23 @@ class Occurrences:
             for word in range(heavy)
             for start in range(self.starts[word], self.starts[word + 1], share)
         ]
-        done = work.run(lambda piece: accumulator.rows(*piece), pieces)
-        owners = np.array([word for word, _ in pieces], np.int64)
-        bands = [add_pieces(Rows(done), owners, layout, len(self.words))] if heavy else []
+        work = work.threads_for(
+            accumulator.scratch_bytes + _BAND_BYTES, f"Counting {len(self.words):,} words"
+        )
+        bands = []
+        if heavy:
+            done, owners = (
+                Rows(work.run(lambda piece: accumulator.rows(*piece), pieces)),
+                np.array([word for word, _ in pieces]),
+            )
+            term = Term(1, done, owners, np.arange(len(self.words), dtype=np.int32))
+            sizes = np.bincount(owners, np.diff(done.offsets)).astype(np.int64)
+            bands = list(add_rows([term], sizes, layout, len(self.words), work))
 
         def band(span: slice) -> Band:
             first, last = heavy + span.start, heavy + span.stop
             data, sizes = accumulator.rows(first, self.starts[first : last + 1])
-            return Band(work.keep(data), sizes)
+            return Band(work.shelve(data), sizes)
 
         row_cost = 4 + layout.width // 16 if layout.dense else 4
         sizes = np.diff(self.starts) if accumulator.sizes is None else accumulator.sizes

@@ -50,6 +50,23 @@ class Part:
     def tokens(self) -> int:
         return int(self.counts.sum())
 
+    @property
+    def overhead(self) -> int:
+        """The bytes of all but the rows, which stay in memory wherever those are."""
+        of_words = (
+            self.words.blob,
+            self.words.offsets,
+            self.words.hashes,
+            self.counts,
+            self.uses,
+            self.rows.offsets,
+        )
+        return sum(array.nbytes for array in (*of_words, *vars(self.ledger).values()))
+
+    @property
+    def nbytes(self) -> int:
+        return self.overhead + self.rows.nbytes
+
     def sums(self) -> dict[str, list[Array]]:
         """The arrays that make up the sum, each in pieces."""
         return {

@@ -1,7 +1,8 @@
 """Packed rows, held in bands that may each be in memory or on disk."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +61,15 @@ class Rows:
         sizes = np.diff(offsets)
         bands = spans_by_cost(offsets, BAND_BYTES)
         return cls(Band(data[offsets[band.start] : offsets[band.stop]], sizes[band]) for band in bands)
+
+    def __iter__(self) -> Iterator[Band]:
+        for data, (first, last) in zip(self.bands, pairwise(self.firsts), strict=True):
+            yield Band(data, np.diff(self.offsets[first : last + 1]))
+
+    def between(self, start: int, stop: int) -> "Rows":
+        """A copy of a run of rows."""
+        data, offsets = self.take(np.arange(start, stop))
+        return Rows([Band(data[: offsets[-1]], np.diff(offsets))])
 
     @property
     def nbytes(self) -> int:

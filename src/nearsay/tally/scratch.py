@@ -40,7 +40,9 @@ class Scratch(NamedTuple):
         books = -(-pages // _FAN)
         flags = [aligned_zeros((-(-count // _FAN) * _FAN,), np.uint8) for count in (lines, pages, books)]
         lists = np.empty(width + _FAN, np.uint32), np.empty(lines + _FAN, np.uint32)
-        return cls._make([aligned_zeros((lines * _LINE,), dtype), *flags, *lists, *np.empty((2, _CELLS), np.int64)])
+        return cls._make(
+            [aligned_zeros((lines * _LINE,), dtype), *flags, *lists, *np.empty((2, _CELLS), np.int64)]
+        )
 
 
 @inline

@@ -15,7 +15,8 @@ from numba import uint64
 
 from nearsay.base.arrays import Array, offsets_of, spans_by_cost
 from nearsay.base.jit import kernel
-from nearsay.base.workspace import Workspace, spilling
+from nearsay.base.spill import spilling
+from nearsay.base.workspace import Workspace
 
 T = TypeVar("T")
 

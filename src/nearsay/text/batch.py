@@ -175,7 +175,7 @@ def batches(
     ``costs`` are the bytes needed for each token and for each distinct word. The order of a batch's
     words varies with the count of threads.
     """
-    (token_cost, word_cost), budget = costs, work.memory // 3
+    (token_cost, word_cost), budget = costs, work.room() // 3
 
     def fresh() -> Collector:
         room = min(budget // token_cost, _MAX_BATCH) + (1 << 21)

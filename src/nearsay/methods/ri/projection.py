@@ -24,7 +24,9 @@ class Projection(NamedTuple):
 
 
 @kernel
-def _project(scan: Scan, starts: Array, by: Projection, queue: Queue, counts: Scratch, row: Scratch, out: Band) -> None:
+def _project(
+    scan: Scan, starts: Array, by: Projection, queue: Queue, counts: Scratch, row: Scratch, out: Band
+) -> None:
     end, (words, nonzeros), columns = 0, by.index_vectors.shape, counts.columns
     for own in range(len(out.sizes)):
         cells = drain(counts, gather(scan, starts[own], starts[own + 1], queue, counts))
@@ -55,4 +57,4 @@ def projector(planes: Sequence[Plane], found: Occurrences, by: Projection) -> Ac
         _project(scan, starts, by, Queue.empty(scan), counts(bounds.dtype(starts)), row(), out)
         return out.trimmed()
 
-    return Accumulator(accumulate, bounds.sizes())
+    return Accumulator(accumulate, bounds.sizes(), 6 * len(planes) * len(found.words))

@@ -33,7 +33,7 @@ def counter(planes: Sequence[Plane], layout: Layout, found: Occurrences) -> Accu
         _count(scan, starts, Queue.empty(scan), scratch(bounds.dtype(starts)), out)
         return out.trimmed()
 
-    return Accumulator(accumulate, bounds.sizes())
+    return Accumulator(accumulate, bounds.sizes(), 6 * layout.columns(words))
 
 
 @kernel
