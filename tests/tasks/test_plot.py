@@ -229,3 +229,8 @@ def test_the_command_maps_what_drifted_most(cli, model, tmp_path):
     data = data_of(tmp_path / "map.html")
     assert data["periods"] == ["old.vec", "new.vec"]
     assert {data["points"][end]["word"] for arrow in data["arrows"][:2] for end in arrow} == set(swaps)
+
+
+def test_equal_vectors_get_places_of_their_own(tmp_path):
+    nearsay.plot(nearsay.Vectors(range(5), np.ones((5, 4))), tmp_path / "map.html", [1])
+    assert len({(point["x"], point["y"]) for point in data_of(tmp_path / "map.html")["points"]}) == 5

@@ -30,9 +30,11 @@ def lay_out(matrix: Array, work: Workspace) -> Layout:
         raise InputError("A map needs at least three words and two dimensions.")
     manifold, cluster = require("sklearn.manifold", "plot"), require("sklearn.cluster", "plot")
     tsne = manifold.TSNE(perplexity=min(15, (len(matrix) - 1) / 2), angle=0.8, max_iter=600, random_state=0)
+    # A trace of noise parts equal vectors, on which t-SNE crashes.
+    matrix = unit(matrix) + np.random.default_rng(0).normal(scale=1e-4, size=matrix.shape)
     threads = min(work.threads, 1 + len(matrix) // 1000)  # On a small map they only wait for each other.
     with threadpool_limits(threads, "openmp"), one_blas_thread():
-        places = tsne.fit_transform(unit(matrix)).astype(np.float64)
+        places = tsne.fit_transform(matrix).astype(np.float64)
         count = min(_REGIONS, 1 + len(np.unique(places, axis=0)) // 20)
         labels = cluster.KMeans(count, n_init=3, random_state=0).fit_predict(places)
     _, firsts, labels = np.unique(labels, return_index=True, return_inverse=True)

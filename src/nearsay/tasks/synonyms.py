@@ -29,9 +29,10 @@ from nearsay.vectors.table import Table
 
 # Tuned against WordNet, on the second 100 MB of Wikipedia.
 _DENSITY_OF = 10  # Neighbours.
-_MARGIN_WEIGHT, _UNSEEN = 11, 0.35
-_MARGIN_WEIGHT_ALONE, _USUALLY_TOGETHER = 3, 0.002  # For vectors that come with no counts of pairs.
+_MARGIN_WEIGHT, _MEETING_WEIGHT = 12, 1.5
+_MARGIN_WEIGHT_ALONE, _AMPLE_COUNT = 3, 170  # For vectors that come with no counts of pairs.
 _SPARE = 10  # Neighbours past ``topn``, since a word's own forms take the first places.
+_SPARE_FOR_A_SEED = 30
 
 _TOKENS_AT_ONCE = 1 << 14
 _BYTES_A_THREAD = 24 << 20
@@ -120,35 +121,44 @@ def _times_together(vectors: Vectors, first: Array, second: Array) -> Array | No
 
 
 def _scores(vectors: Vectors, first: Array, second: Array, margins: Array) -> Array:
-    """A cosine's margin over both neighbourhoods, plus the log of how seldom the words meet."""
+    """A cosine's margin over both neighbourhoods, plus how frequent the words are, less how often they meet."""
     table, together = vectors.table, _times_together(vectors, first, second)
     if table.counts is None:  # Imported vectors come in order of frequency, so Zipf's law stands in.
         counts = 5 * len(table.keys) / np.sqrt((first + 1.0) * (second + 1.0))
     else:
         counts = np.sqrt(table.counts[first].astype(np.float64) * table.counts[second])
     if together is None:
-        return _MARGIN_WEIGHT_ALONE * margins - np.log(_USUALLY_TOGETHER + _UNSEEN / counts)
-    return _MARGIN_WEIGHT * margins - np.log((together + _UNSEEN) / counts)
+        return _MARGIN_WEIGHT_ALONE * margins - np.log(1 / _AMPLE_COUNT + 1 / counts)
+    return _MARGIN_WEIGHT * margins + np.log(counts) - _MEETING_WEIGHT * np.log1p(together)
 
 
-def _choose(table: Table, first: Array, second: Array, topn: int, are_seeds: bool) -> tuple[Array, Array]:
-    """Which of each word's neighbours make a pair, each pair once, and which are forms of one word.
+def _first_of_each_kind(wanted: Array, is_form: Array, topn: int) -> Array:
+    """The first ``topn`` that are wanted in each row, among forms and among other words."""
+    places = np.where(is_form, (wanted & is_form).cumsum(axis=1), (wanted & ~is_form).cumsum(axis=1))
+    return wanted & (places <= topn)
+
+
+def _mutual(table: Table, first: Array, second: Array, topn: int) -> tuple[Array, Array]:
+    """Which neighbours are close both ways, each pair once, and which are forms of one word.
 
     Row ``i`` of ``second`` holds the neighbours of ``first[i, 0]``, the nearest first.
     """
     forth, back = first << 32 | second, second << 32 | first
-    is_form, asked = np.zeros(first.shape, bool), np.isin(back, forth)
-    once = (first < second) | ~asked
     # Asking takes time, so leave out the pairs that cannot be listed.
-    asked = once if are_seeds else once & asked
+    is_form, asked = np.zeros(first.shape, bool), np.isin(back, forth) & (first < second)
     is_form[asked] = are_forms(table, first[asked], second[asked])
     is_form |= np.isin(back, forth[is_form])
-    # Forms and other words each have ``topn`` places.
-    is_close = np.where(is_form, is_form.cumsum(axis=1), (~is_form).cumsum(axis=1)) <= topn
-    is_mutual = np.isin(back, forth[is_close])
-    if are_seeds:
-        return is_close & ((first < second) | ~is_mutual), is_form
-    return is_close & is_mutual & (first < second), is_form
+    is_close = _first_of_each_kind(np.ones(first.shape, bool), is_form, topn)
+    return is_close & np.isin(back, forth[is_close]) & (first < second), is_form
+
+
+def _best_for_seeds(first: Array, second: Array, scores: Array, is_form: Array, topn: int) -> Array:
+    """Each seed's ``topn`` best of each kind. Two seeds that choose each other make one pair."""
+    order = np.argsort(-scores, axis=1, kind="stable")
+    wanted, kinds = (np.take_along_axis(each, order, axis=1) for each in (scores > -np.inf, is_form))
+    chosen = np.empty(first.shape, bool)
+    np.put_along_axis(chosen, order, _first_of_each_kind(wanted, kinds, topn), axis=1)
+    return chosen & ((first < second) | ~np.isin(second << 32 | first, (first << 32 | second)[chosen]))
 
 
 def _may_pair(first: Key, second: Key, is_seed: bool) -> bool:
@@ -184,7 +194,7 @@ def synonyms(
 
     Args:
         source: A model or its ``vectors``. Vectors from a file lack the counts that set opposites apart.
-        seeds: Words, or a file with one a line. Each is listed with its own ``topn`` nearest.
+        seeds: Words, or a file with one a line. Each is listed with its ``topn`` best, mutual or not.
         kind: ``synonyms``, ``forms`` of one word, or ``all``.
         threshold: The lowest cosine.
         words: How many of the most frequent words take part.
@@ -204,20 +214,30 @@ def synonyms(
     rows = np.arange(size) if seeds is None else _seed_rows(vectors, seeds)
     if size < 2 or not len(rows):
         return []
-    count = min(topn + _SPARE, size - 1)
+    count = min(topn + (_SPARE_FOR_A_SEED if are_seeds else _SPARE), size - 1)
     near = _nearest(vectors, rows, count, size)
     first, second = np.broadcast_arrays(rows[:, None], near.rows)
-    chosen, is_form = _choose(
-        table.first(max(size, _FORMS_AMONG, rows[-1] + 1)), first, second, topn, are_seeds
-    )
+    frequent = table.first(max(size, _FORMS_AMONG, rows[-1] + 1))
+    if are_seeds:
+        chosen, is_form = (
+            np.ones(first.shape, bool),
+            are_forms(frequent, first.ravel(), second.ravel()).reshape(first.shape),
+        )
+    else:
+        chosen, is_form = _mutual(frequent, first, second, topn)
     chosen &= near.cosines >= threshold
     if kind != "all":
         chosen &= is_form == (kind == "forms")
     if not table.has_integer_keys:  # Ids are no numbers.
         ends = zip(first[chosen].tolist(), second[chosen].tolist(), strict=True)
         chosen[chosen] = [_may_pair(table.keys[a], table.keys[b], are_seeds) for a, b in ends]
-    first, second, cosines = first[chosen], second[chosen], near.cosines[chosen]
-    density, others = np.zeros(len(table.keys)), np.setdiff1d(second, rows)
-    density[rows], density[others] = near.density, _nearest(vectors, others, count, size).density
-    scores = _scores(vectors, first, second, cosines - (density[first] + density[second]) / 2)
-    return _pairs(table, first, second, scores, cosines, is_form[chosen])
+    density, others = np.zeros(len(table.keys)), np.setdiff1d(second[chosen], rows)
+    density[rows], density[others] = (
+        near.density,
+        _nearest(vectors, others, min(count, _DENSITY_OF), size).density,
+    )
+    scores, margins = np.full(first.shape, -np.inf), near.cosines - (density[first] + density[second]) / 2
+    scores[chosen] = _scores(vectors, first[chosen], second[chosen], margins[chosen])
+    if are_seeds:
+        chosen = _best_for_seeds(first, second, scores, is_form, topn)
+    return _pairs(table, *(column[chosen] for column in (first, second, scores, near.cosines, is_form)))
