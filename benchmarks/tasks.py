@@ -154,9 +154,9 @@ def page(bench):
 
 
 def limits(bench):
-    """Whole commands on two threads: with no limit, and under the least ``--memory`` that each accepts."""
+    """Whole commands on two threads: with no limit, and under the ``--memory`` that each asks for when refused."""
     europarl = [bench.data / f"parallel/europarl.{language}.xz" for language in ("de", "en")]
-    header("command", "seconds", "peak, MiB", "least limit, MiB", "seconds", "peak, MiB")
+    header("command", "seconds", "peak, MiB", "limit, MiB", "seconds", "peak, MiB")
     for name, inputs in {
         "phrases wiki-1": [bench.corpus("wiki-1")],
         "phrases wiki-all": [bench.corpus("wiki-all")],
@@ -168,9 +168,9 @@ def limits(bench):
         while stderr := subprocess.run(
             [*command, "--memory", f"{limit}M"], capture_output=True, text=True
         ).stderr:
-            if not (needed := re.search(r"needs ([\d,]+)M", stderr)):
+            if not (needed := re.search(r"needs (\d+)M", stderr)):
                 break
-            limit = int(needed[1].replace(",", "")) + 5
+            limit = int(needed[1])
         free, held = measure(*command), measure(*command, "--memory", f"{limit}M")
         row(
             f"`{name}`",

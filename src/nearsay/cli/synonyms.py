@@ -32,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
         dest="topn",
         type=int,
         metavar="N",
-        help="each must be among the other's N nearest (default: 5)",
+        help="each must be among the other's N nearest (default: 3)",
     )
     add("--threshold", type=float, metavar="X", help="the lowest cosine (default: 0.4)")
     add("--words", type=int, metavar="N", help="look at the N most frequent words (default: 30000)")

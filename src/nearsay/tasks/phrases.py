@@ -257,9 +257,7 @@ def find_phrases(
     check_range("min_count", min_count, 1, 2**62)
     check_range("threshold", threshold, -1, 1, whole=False)
     settings, corpus = TextSettings(tokenizer, lowercase, lemmatize), Corpus.of(source, Reading.of(reading))
-    work = Workspace(threads, memory, progress)
-    work.threads = max(min(work.threads, work.room() // _BYTES_A_THREAD), 1)
-    work.claim(work.threads * _BYTES_A_THREAD, "Finding phrases")
+    work = Workspace(threads, memory, progress).threads_for(_BYTES_A_THREAD, "Finding phrases")
     stream = token_stream(corpus.blocks(work), settings, work, check=True, punctuation=True)
     token_cost, chunks, documents = max(work.memory // 3 // _CHUNK_TOKENS, 1), [], 0
     with new_shelf() as shelf:

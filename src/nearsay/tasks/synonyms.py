@@ -184,7 +184,7 @@ def synonyms(
     seeds: Iterable[Key] | Path | None = None,
     *,
     kind: str = "synonyms",
-    topn: int = 5,
+    topn: int = 3,
     threshold: float = 0.4,
     words: int = 30_000,
     threads: int | None = None,
