@@ -56,7 +56,7 @@ def plan(files: list[File], reading: Reading, work: Workspace) -> tuple[int, Wor
         kinds = {compression_of(file, reading) or reading.format or named(file.path).format for file in files}
         cost = _THREAD_BYTES + max(_DECODER_BYTES.get(kind or "", 0) for kind in kinds)
         readers = max(min(threads, budget // cost), 1)
-    return readers, Workspace(threads // max(min(readers, len(files)), 1), work.memory)
+    return readers, Workspace(threads // max(min(readers, len(files)), 1), work.memory, is_promise=False)
 
 
 def interleaved(sources: Iterable[Iterator[Block]], readers: int) -> Iterator[Block]:
