@@ -1,6 +1,7 @@
 """Time each command and Python entry point, on small and large inputs, beside the best peer."""
 
 import json
+import sys
 import tempfile
 from xml.sax.saxutils import escape
 
@@ -14,6 +15,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 
 import nearsay
+from nearsay.base import jit
 from nearsay.sklearn import BagOfConcepts
 
 LARGE = "wiki-3"  # No default was tuned on this part alone.
@@ -35,6 +37,33 @@ def first_run(bench):
             )
             first, second = (measure(*command, NUMBA_CACHE_DIR=cache)["seconds"] for _ in range(2))
         row(method, first, second, first - second)
+
+
+def shortcuts(bench):
+    """What each undocumented part of Numba saves: ``train`` with each left out in turn."""
+    code = "import sys; from nearsay.base import jit; jit.SHORTCUTS.discard(sys.argv.pop(1)); import nearsay.__main__"
+    medium = bench.made("medium.txt", lambda: [bench.corpus(LARGE).read_text()[:10_000_000]])
+    header("left out", "first run on 100 KB, s", "100 KB, s", "10 MB, s")
+    for name in ("nothing", *sorted(jit.SHORTCUTS)):
+        with tempfile.TemporaryDirectory() as cache:
+            command = (
+                sys.executable,
+                "-c",
+                code,
+                name,
+                "train",
+                "-o",
+                bench.work / "timed.nearsay",
+                "--force",
+            )
+            runs = ((bench.corpus("small"), 1), (bench.corpus("small"), 3), (medium, 1))
+            row(
+                name,
+                *(
+                    measure(*command, text, repeat=times, NUMBA_CACHE_DIR=cache)["seconds"]
+                    for text, times in runs
+                ),
+            )
 
 
 def commands(bench):
@@ -197,4 +226,4 @@ def learning(bench):
 
 
 if __name__ == "__main__":
-    Bench(__doc__, [first_run, commands, shapes, queries, learning]).run()
+    Bench(__doc__, [first_run, shortcuts, commands, shapes, queries, learning]).run()
