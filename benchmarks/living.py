@@ -33,7 +33,9 @@ def classifier(bench):
     """Accuracy on the newsgroups' test posts, of a classifier fitted on ``text_vectors`` before 9% more posts came."""
     from sklearn.linear_model import LogisticRegression
 
-    posts = [json.loads(line) for line in lzma.open(bench.data / "newsgroups/posts.jsonl.xz")]
+    posts = list(
+        map(json.loads, lzma.decompress((bench.data / "newsgroups/posts.jsonl.xz").read_bytes()).splitlines())
+    )
     train, test = ([post for post in posts if post["split"] == split] for split in ("train", "test"))
     first, later = [post for i, post in enumerate(train) if i % 12], train[::12]
 

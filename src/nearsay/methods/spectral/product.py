@@ -56,7 +56,7 @@ class Sparse:
 
     @classmethod
     def of(cls, weights: Cells, shape: tuple[int, int]) -> "Sparse":
-        """From values between 0 and 1, which its cells hold times ``_WEIGHT_SCALE``."""
+        """From values between 0 and 4,000, which its cells hold times ``_WEIGHT_SCALE``."""
         mask, rows, keys = column_mask(shape[1]), weights.rows, np.empty(len(weights.rows), np.int64)
         kinds = np.uint32, np.uint32, np.float32
         _sort_keys(Cells(*map(np.asarray, weights, kinds)), mask, keys)

@@ -4,6 +4,8 @@ The constants were tuned on 100 and 300 MB of English Wikipedia, German novels a
 against half of each test set.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nearsay.base.arrays import Array, lengths, unit
@@ -18,19 +20,33 @@ from nearsay.vectors.forms import Forms
 # A companion makes up some share of a word's contexts, and has met it more than a few times and far above chance.
 LEAST_SHARE, LEAST_MEETINGS, LEAST_PMI = 0.0011, 3.3, 2.35
 SHARE_SMOOTHING = 20
-COMPANION_PULL = 0.3
+COMPANION_PULL = 0.33
 HALF_STRENGTH = 0.0078
 """A companion pulls half as hard as it can when its share times its excess of PMI is this."""
+NAME_FORMS = 0.4
+"""Names need companions, and have few common forms. A word with this many is pulled half as hard."""
 
-FORM_PULL, FORM_DOUBT = 1.0, 2
+FORM_PULL, FORM_DOUBT = 1.4, 3
 """Forms pull half as hard as they can when their weights add up to ``FORM_DOUBT``."""
-FULL_COSINE = 0.2
+SETTLED_COUNT, SETTLED_PULL = 1500, 0.35
+"""Far past this count a word's own vector is good, and only this share of the pull is left."""
+FULL_COSINE = 0.25
 """Under this cosine a form pulls less, however regular it is: *resolute* should not become *resolution*."""
-OFFSET_GAIN, LARGE_FAMILY = 3.0, 4
+OFFSET_GAIN, LARGE_FAMILY = 2.7, 3.5
 """The projection weakens offsets, so they are amplified. That falls to half in a word with so many forms."""
 OFFSET_DOUBT = 2
 FORM_BYTES = 900
 """The memory that forms take for each word. Korean, with many forms a word, takes 600."""
+
+
+class Relatives(NamedTuple):
+    """Each pair of forms, both ways round. A rule is two ``changes``, with numbers ``rules`` apart."""
+
+    words: Array
+    others: Array
+    changes: Array
+    chances: Array
+    rules: int
 
 
 def companions(matrix: Matrix, window: Plane) -> Cells:
@@ -67,49 +83,50 @@ def pull_to_companions(vectors: Array, rank: int, links: Cells, work: Workspace)
     _to_units(vectors, work)
 
 
-def pull_to_forms(vectors: Array, words: list[str], counts: Array, work: Workspace) -> None:
-    """Move each word toward each of its other forms plus the offset of the rule between them."""
-    size = len(vectors)
-    means, moves, changes = _form_links(
-        Forms(letters_of(words), lambda rows: vectors[rows], work.map), counts
+def relatives(vectors: Array, words: list[str], work: Workspace) -> Relatives:
+    forms = Forms(letters_of(words), lambda rows: vectors[rows], work.map)
+    chances = forms.chances * np.clip(forms.cosines / FULL_COSINE, 0, 1)
+    likely, rules = np.flatnonzero(chances > 0.05), len(forms.rules)
+    first, second, rule, _ = forms.pairs.take(likely)
+    changes = np.append(rule, rule + rules)
+    return Relatives(
+        np.append(first, second), np.append(second, first), changes, np.tile(chances[likely], 2), rules
     )
-    if not changes:
-        return
+
+
+def for_names(links: Cells, found: Relatives, counts: Array) -> Cells:
+    """``links`` to companions, weakened for the words that have common forms."""
+    common = found.chances * np.minimum(2 * counts[found.others] / counts[found.words], 1)
+    forms = np.bincount(found.words, common, len(counts))
+    return links._replace(values=links.values / (1 + (forms / NAME_FORMS) ** 2)[links.rows])
+
+
+def pull_to_forms(vectors: Array, found: Relatives, counts: Array, work: Workspace) -> None:
+    """Move each word toward each of its other forms plus the offset of the rule between them."""
+    size, changes = len(vectors), 2 * found.rules
+    shares = found.chances / (np.bincount(found.changes, found.chances) + OFFSET_DOUBT)[found.changes]
+    means = Sparse.of(Cells(found.changes, found.words, shares), (changes, size))
+    moves = Sparse.of(_moves(found, counts), (size, size + changes))
     panel, ones = new_panel(size + changes), np.ones(size + changes, np.float32)
     for start in range(0, vectors.shape[1], PANEL):
         pack(vectors, start, ones, panel[:size], work)
-        ends = np.zeros((changes, PANEL), np.float32)
+        ends = np.zeros((changes, PANEL), np.float32)  # The mean of the words that each change leads to.
         multiply(means, panel, means.scales, ends, work)
-        pack(ends - np.roll(ends, changes // 2, axis=0), 0, ones * OFFSET_GAIN, panel[size:], work)
+        pack(ends - np.roll(ends, found.rules, axis=0), 0, ones, panel[size:], work)
         multiply(moves, panel, moves.scales, vectors, work, start)
     _to_units(vectors, work)
 
 
-def _form_links(forms: Forms, counts: Array) -> tuple[Sparse, Sparse, int]:
-    """A rule is two changes, one each way. Returns two matrices, and the number of changes.
-
-    The first gives the mean of the words that each change leads to. The second gives each word's move,
-    from the words' vectors and, below those, the changes' offsets.
-    """
-    size, rules = len(counts), len(forms.rules)
-    chances = forms.chances * np.clip(forms.cosines / FULL_COSINE, 0, 1)
-    likely = np.flatnonzero(chances > 0.05)
-    pairs, chances = forms.pairs.take(likely), np.tile(chances[likely], 2)
-    rows, relatives = np.append(pairs.first, pairs.second), np.append(pairs.second, pairs.first)
-    changes = np.append(pairs.rule, pairs.rule + rules)
-    shares = chances / (np.bincount(changes, chances) + OFFSET_DOUBT)[changes]
-    weights = chances * (np.log1p(counts) / 4)[relatives]
-    weights *= (FORM_PULL / (np.bincount(rows, weights, size) + FORM_DOUBT))[rows]
-    gains = 1 + (OFFSET_GAIN - 1) / (1 + (np.bincount(rows, chances, size) / LARGE_FAMILY) ** 2)
-    moves = Cells(
-        np.tile(rows, 2),
-        np.append(relatives, size + changes),
-        np.append(weights, weights * gains[rows] / OFFSET_GAIN),
-    )
-    return (
-        Sparse.of(Cells(changes, rows, shares), (2 * rules, size)),
-        Sparse.of(moves, (size, size + 2 * rules)),
-        2 * rules,
+def _moves(found: Relatives, counts: Array) -> Cells:
+    """Each word's move, as weights on the words' vectors and, after those, on the changes' offsets."""
+    size, words = len(counts), found.words
+    weights = found.chances * (np.log1p(counts) / 4)[found.others]
+    scales = FORM_PULL / (np.bincount(words, weights, size) + FORM_DOUBT)
+    need = SETTLED_PULL + (1 - SETTLED_PULL) * SETTLED_COUNT / (counts + SETTLED_COUNT)
+    gains = 1 + (OFFSET_GAIN - 1) / (1 + (np.bincount(words, found.chances, size) / LARGE_FAMILY) ** 2)
+    on_words, on_offsets = weights * (scales * need)[words], weights * (scales * gains * np.sqrt(need))[words]
+    return Cells(
+        np.tile(words, 2), np.append(found.others, size + found.changes), np.append(on_words, on_offsets)
     )
 
 

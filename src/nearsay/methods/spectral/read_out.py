@@ -39,10 +39,12 @@ def read_out(
         del core, whole  # They hold most of the memory.
         transform = _leading(svd, dim, counts.sum() + part.counts[size:].sum())
         vectors, rank = _centred_units(svd.sample, transform, counts, work), transform.shape[1]
+        if ngrams:
+            relatives = pulls.relatives(vectors, part.words.to_list(size), work)
+            pulls.pull_to_forms(vectors, relatives, counts, work)
+            links = links and pulls.for_names(links, relatives, counts)
         if links:
             pulls.pull_to_companions(vectors, rank, links, work)
-        if ngrams:
-            pulls.pull_to_forms(vectors, part.words.to_list(size), counts, work)
         rotation = frame.rotation(
             vectors[:, :rank], part.words.hashes, counts / counts.sum(), dim, seed, work
         )
