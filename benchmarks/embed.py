@@ -9,7 +9,6 @@ from common import NEARSAY, Bench, header, row
 from measure import measure
 from scipy.stats import spearmanr
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.neighbors import NearestCentroid
 from sklearn.svm import LinearSVC
 
 import nearsay
@@ -60,13 +59,18 @@ def newsgroups(bench):
     texts, later = ([post["text"] for post in some] for some in (train, test))
     labels, answers = ([post["label"] for post in some] for some in (train, test))
     rivals = {"tf-idf": TfidfVectorizer(sublinear_tf=True).fit(texts).transform}
-    rivals |= embedders(TextVectorizer().fit(texts).model_.vectors)
-    rivals['`text_vectors`, `context="document"`'] = TextVectorizer(context="document").fit(texts).transform
+    rivals |= embedders(nearsay.train(texts).vectors)
+    rivals["`TextVectorizer`"] = TextVectorizer().fit(texts).transform
     header("", "Features", "Linear SVM", "Nearest centroid")
     for name, embed in rivals.items():
         known, unseen = embed(texts), embed(later)
-        fitted = [LinearSVC().fit(known, labels), NearestCentroid().fit(known, labels)]
-        row(name, f"{known.shape[1]:,}", *(100 * each.score(unseen, answers) for each in fitted))
+        classes = np.unique(labels)
+        centroids = unit((classes[:, None] == labels).astype(np.float32) @ known)
+        guesses = (
+            LinearSVC().fit(known, labels).predict(unseen),
+            classes[(unseen @ centroids.T).argmax(axis=1)],
+        )
+        row(name, f"{known.shape[1]:,}", *(100 * np.mean(each == answers) for each in guesses))
 
 
 def cost(bench):

@@ -9,6 +9,7 @@ from measure import measure
 from scipy.sparse import diags_array
 
 import nearsay
+from nearsay.vectors.ranking import best
 
 
 def baskets(bench, name):
@@ -26,47 +27,53 @@ def rivals(model):
     def item_cosine(given):
         given = [rows[item] for item in given]
         scores = cosines[given].sum(axis=0)[: len(vectors)]
-        return [items[i] for i in np.argsort(-scores)[: 10 + len(given)] if i not in given][:10]
+        return [items[i] for i in best(scores, 10, given).rows]
 
     def nearest_vectors(given):
         known = [item for item in given if item in vectors]
         return [item for item, _ in vectors.most_similar(known)] if known else []
 
     return rows, {
-        "`recommend`": lambda given: [item for item, _ in nearsay.recommend(model, given)],
-        "item cosine": item_cosine,
-        "`most_similar`": nearest_vectors,
+        "recommend": lambda given: [item for item, _ in nearsay.recommend(model, given)],
+        "cosine": item_cosine,
+        "vectors": nearest_vectors,
     }
 
 
-def score(train, questions):
+def score(bench, train, questions):
+    """Each question is the given items, the hidden one and a weight. One that the model lacks is a miss."""
     known, functions = rivals(nearsay.train(train, context="basket"))
-    questions = [([item for item in given if item in known], hidden) for given, hidden in questions]
+    weights = np.array([weight for _, _, weight in questions])
+    is_known = np.array([hidden in known for _, hidden, _ in questions])
     print(f"{len(known):,} items, {len(questions):,} questions\n")
-    header("", "Hit rate at 10", "CPU ms a question")
-    for name, function in functions.items():
-        start = time.process_time()
-        hits = [bool(given) and hidden in function(given) for given, hidden in questions]
-        row(name, 100 * float(np.mean(hits)), 1000 * (time.process_time() - start) / len(hits))
+    header("", "Hit rate at 10", "Where the model has the item", "CPU ms a question")
+    for name in bench.args.systems:
+        start, hits = time.process_time(), np.zeros(len(questions))
+        for i, (given, hidden, _) in enumerate(questions):
+            if given := [item for item in given if item in known]:
+                hits[i] = hidden in functions[name](given)
+        rates = (f"{100 * np.average(hits, weights=each):.1f}" for each in (weights, weights * is_known))
+        row(name, *rates, 1000 * (time.process_time() - start) / len(hits))
 
 
 def retail(bench):
-    """The last tenth of the invoices, each ten times with a random item hidden."""
-    invoices, rng = baskets(bench, "online-retail"), np.random.default_rng(0)
+    """The last tenth of the invoices. Each item is hidden in turn, and each invoice weighs the same."""
+    invoices = baskets(bench, "online-retail")
     cut = len(invoices) * 9 // 10
     questions = [
-        (basket[:k] + basket[k + 1 :], basket[k])
+        (basket[:k] + basket[k + 1 :], basket[k], 1 / len(basket))
         for basket in invoices[cut:]
         if len(basket) > 1
-        for k in rng.integers(len(basket), size=10)
+        for k in range(len(basket))
     ]
-    score(invoices[:cut], questions)
+    score(bench, invoices[:cut], questions)
 
 
 def beauty(bench):
-    """Each reviewer's last item is hidden, and every fifth reviewer is asked about."""
+    """Each reviewer's last item is hidden, and every tenth reviewer is asked about."""
     reviewers = baskets(bench, "beauty")
-    score([items[:-1] for items in reviewers], [(items[:-1], items[-1]) for items in reviewers[::5]])
+    questions = [(items[:-1], items[-1], 1) for items in reviewers[::10]]
+    score(bench, [items[:-1] for items in reviewers], questions)
 
 
 def cost(bench):
@@ -93,4 +100,5 @@ def cost(bench):
 
 
 if __name__ == "__main__":
-    Bench(__doc__, (retail, beauty, cost)).run()
+    names = ["recommend", "cosine", "vectors"]
+    Bench(__doc__, (retail, beauty, cost), systems={"nargs": "+", "choices": names, "default": names}).run()

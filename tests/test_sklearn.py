@@ -83,7 +83,7 @@ def test_mistakes(texts):
 
 
 def test_the_text_vectorizer_gives_the_text_vectors_of_the_default_method(texts, model):
-    whole, parts = TextVectorizer(32), TextVectorizer(32)
+    whole, parts = (TextVectorizer(32, context="window") for _ in range(2))
     with pytest.raises(NotFittedError):
         whole.transform(texts)
     np.testing.assert_array_equal(whole.fit_transform(iter(texts)), model.vectors.text_vectors(texts))
@@ -98,5 +98,5 @@ def test_the_text_vectorizer_gives_the_text_vectors_of_the_default_method(texts,
 
 def test_the_text_vectorizer_classifies_in_a_pipeline(texts):
     labels = [next((TOPIC_OF[w] for w in text.lower().split() if w in TOPIC_OF), 0) for text in texts]
-    pipeline = make_pipeline(TextVectorizer(16, context="document", min_count=1), LinearSVC())
+    pipeline = make_pipeline(TextVectorizer(16, min_count=1), LinearSVC())
     assert cross_val_score(pipeline, texts, labels, cv=2).min() > 0.9

@@ -43,7 +43,7 @@ class TextVectorizer(_OfTexts):
 
     Args:
         n_components: The dimension of the vectors.
-        context: ``window``, or ``document`` for vectors that say more of topic and less of grammar.
+        context: ``document`` suits classifying by topic. ``window`` gives the vectors of ``nearsay.train``.
         min_count, lowercase, tokenizer, lemmatize, threads, memory: As for ``nearsay.train``.
         random_state: The seed, an integer.
 
@@ -55,7 +55,7 @@ class TextVectorizer(_OfTexts):
         self,
         n_components: int = 300,
         *,
-        context: str = "window",
+        context: str = "document",
         min_count: int = 5,
         lowercase: bool = True,
         tokenizer: str | Tokenizer = DEFAULT_TOKENIZER,

@@ -58,7 +58,7 @@ class _Catalogue:
         self.is_offered = np.zeros(len(self.part.words), bool)
         self.is_offered[state.shown_rows(work)] = True
         self.damping = (self.part.counts / self.part.counts[:1]) ** -POPULARITY_POWER
-        self.whole: tuple[Array, Array] | None = None
+        self.whole: Array | None = None
 
     def find(self, items: list[Key]) -> Array:
         """Each item's row, or -1. The id 17 is also "17"."""
@@ -66,7 +66,7 @@ class _Catalogue:
         for keys in (list(map(_other_spelling, items)), items):
             found = self.part.words.find(Vocabulary.of([spell(key).replace("\0", " ") for key in keys]))
             rows = np.where(found >= 0, found, rows)
-        return np.where(np.isin(rows, np.flatnonzero(~self.is_visible)), -1, rows)
+        return np.where(self.is_visible[rows], rows, -1) if len(self.is_visible) else rows
 
     def _bands(self, rows: Array) -> list[slice]:
         offsets = self.part.rows.offsets
@@ -83,8 +83,8 @@ class _Catalogue:
         ties[~self.is_offered | (ties == 0)] = -np.inf
         return np.union1d(given, best(ties, NEIGHBOURHOOD, given.tolist()).rows)
 
-    def _factor(self, rows: Array, work: Workspace) -> tuple[Array, Array]:
-        """For some items, a triangular F with P = Fᵀ F, and the diagonal of P."""
+    def _precision(self, rows: Array, work: Workspace) -> Array:
+        """P for some items."""
         work.claim(4 * len(rows) ** 2, f"Recommending among {len(rows):,} items")
         gram, bands = np.empty((len(rows), len(rows)), np.float32), self._bands(rows)
 
@@ -100,20 +100,25 @@ class _Catalogue:
 
         work.run(sharpen, bands)
         np.fill_diagonal(gram, (1 + RIDGE_A_COUNT) * own + RIDGE)
-        factor, _ = lapack.spotrf(gram.T, lower=True, overwrite_a=True)
-        factor, _ = lapack.strtri(factor, lower=True, overwrite_c=True)
-        return factor, np.einsum("ij,ij->j", factor, factor)
+        with one_blas_thread():
+            factor, _ = lapack.spotrf(gram.T, lower=True, overwrite_a=True)
+            upper = lapack.spotri(factor, lower=True, overwrite_c=True)[0].T
+        for span in bands:
+            upper[span, : span.start] = upper[: span.start, span].T
+            upper[span, span] += np.triu(upper[span, span], 1).T
+        return upper
 
     def scores(self, given: Array, work: Workspace) -> Array:
         """Every item's score for some distinct rows, rising. An item that P does not cover has 0."""
         rows, scores = np.flatnonzero(self.is_visible), np.zeros(len(self.is_visible))
-        with one_blas_thread():
-            if len(rows) <= WHOLE_CATALOGUE:
-                factor, diagonal = self.whole = self.whole or self._factor(rows, work)
-            else:
-                rows = self._neighbourhood(given, work)
-                factor, diagonal = self._factor(rows, work)
-            scores[rows] -= factor[:, np.searchsorted(rows, given)].sum(axis=1) @ factor / diagonal
+        if len(rows) > WHOLE_CATALOGUE:
+            rows = self._neighbourhood(given, work)
+            precision = self._precision(rows, work)
+        elif self.whole is None:
+            precision = self.whole = self._precision(rows, work)
+        else:
+            precision = self.whole
+        scores[rows] -= precision[np.searchsorted(rows, given)].sum(axis=0) / precision.diagonal()
         return np.where(self.is_offered, scores * self.damping, -np.inf)
 
 
