@@ -1,4 +1,4 @@
-"""Synonym lists, phrases, drift and the map: their quality, and their time and memory."""
+"""Synonym lists, phrases, drift and the map: their quality, and their memory."""
 
 import json
 import lzma
@@ -154,9 +154,9 @@ def page(bench):
 
 
 def limits(bench):
-    """Whole commands on two threads: with no limit, and under the ``--memory`` that each asks for when refused."""
+    """Peak MiB of whole commands on two threads, and under the ``--memory`` that each asks for when refused."""
     europarl = [bench.data / f"parallel/europarl.{language}.xz" for language in ("de", "en")]
-    header("command", "seconds", "peak, MiB", "limit, MiB", "seconds", "peak, MiB")
+    header("command", "peak with no limit", "limit", "peak under it")
     for name, inputs in {
         "phrases wiki-1": [bench.corpus("wiki-1")],
         "phrases wiki-all": [bench.corpus("wiki-all")],
@@ -171,15 +171,10 @@ def limits(bench):
             if not (needed := re.search(r"needs (\d+)M", stderr)):
                 break
             limit = int(needed[1])
-        free, held = measure(*command), measure(*command, "--memory", f"{limit}M")
-        row(
-            f"`{name}`",
-            free["seconds"],
-            free["peak_mb"] / 1.048576,
-            limit,
-            held["seconds"],
-            held["peak_mb"] / 1.048576,
+        free, held = (
+            measure(*command, *more)["peak_mb"] / 1.048576 for more in ([], ["--memory", f"{limit}M"])
         )
+        row(f"`{name}`", free, limit, held)
 
 
 if __name__ == "__main__":
