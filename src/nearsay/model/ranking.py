@@ -35,6 +35,7 @@ FEEDBACK, FEEDBACK_FALL, FEEDBACK_WEIGHT = 10, 0.1, 4
 """So many documents pull the query. One that scores this share below the best pulls 1/e as hard."""
 
 _BYTES_AT_ONCE = 1 << 18
+_BYTES_A_WORD = 150  # While the words are stemmed.
 _NOISE = 1e-3
 
 
@@ -103,9 +104,8 @@ class Ranker:
 
     def _prepare(self, hidden: Array, work: Workspace) -> Prepared:
         words, stemmer, dim = self.part.words.to_list(self.words), self.method.stemmer, self.method.dim
-        work.claim(
-            dim * (len(self.rows) + 4 * len(self.table.keys)), f"Indexing {len(self.rows):,} documents"
-        )
+        needed = dim * (len(self.rows) + 4 * len(self.table.keys)) + _BYTES_A_WORD * len(words)
+        work.claim(needed + 64 * _BYTES_AT_ONCE * work.threads, f"Indexing {len(self.rows):,} documents")
         if stemmer == "auto":
             stemmer = likeliest(words[:SAMPLE])
         hashes = _stem_hashes(words, stemmer)

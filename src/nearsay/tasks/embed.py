@@ -64,6 +64,7 @@ def _write_parquet(path: Path, runs: Runs, dim: int, force: bool) -> list[Path]:
         force = force or (path.is_file() and _MARK in (parquet.read_schema(path).metadata or {}))
     path = check_output(path, _NOTHING, force)
     schema = arrow.schema({"id": arrow.string(), "vector": arrow.list_(arrow.float32(), dim)}, {_MARK: "1"})
+    arrow.array([""])  # Its first array loads more libraries, which the groups of texts must leave room for.
     # Such numbers neither repeat nor compress, and trying takes most of the time.
     options = {"use_dictionary": False, "compression": "none", "write_statistics": ["id"]}
     with replacing(path) as file, parquet.ParquetWriter(file, schema, **options) as writer:

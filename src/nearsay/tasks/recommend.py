@@ -39,7 +39,7 @@ TIE_POWER = 0.45
 POPULARITY_POWER = 0.1
 """Scores fall with an item's count, to this power."""
 
-_BYTES_AT_ONCE = 1 << 20
+_BYTES_AT_ONCE = 1 << 19
 
 
 class _Catalogue:
@@ -85,7 +85,7 @@ class _Catalogue:
 
     def _precision(self, rows: Array, work: Workspace) -> Array:
         """P for some items."""
-        work.claim(4 * len(rows) ** 2, f"Recommending among {len(rows):,} items")
+        work.claim(4 * len(rows) ** 2 + 32 * _BYTES_AT_ONCE, f"Recommending among {len(rows):,} items")
         gram, bands = np.empty((len(rows), len(rows)), np.float32), self._bands(rows)
 
         def fill(span: slice) -> None:

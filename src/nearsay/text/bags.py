@@ -61,7 +61,7 @@ def text_groups(
     whose tokeniser is ``custom``, and ``check`` is as for ``token_stream``.
     """
     group: list[Piece] = []
-    size, most = 0, min(_GROUP_BYTES, work.memory // _MEMORY_A_BYTE)
+    size, most = 0, min(_GROUP_BYTES, max(work.room() // _MEMORY_A_BYTE, BLOCK_BYTES // 4))
     for piece in _pieces(texts, settings, tokenizer, "wrapped" if wrapped else "records", name):
         group.append(piece)
         if (size := size + len(piece.data) + sys.getsizeof(piece)) >= most:

@@ -29,7 +29,7 @@ SHRINKAGE = 0.3
 COMMON_WORDS = 20_000
 """The words that decide the centre and the whitening."""
 
-_TEXTS_AT_ONCE = 4096
+_NUMBERS_AT_ONCE = 1 << 18
 
 
 class _Space:
@@ -102,21 +102,20 @@ def _rows(table: Table, origin: Origin | None, keys: list[Key]) -> Array:
 
 def _embed(table: Table, origin: Origin | None, texts: Texts, work: Workspace) -> Iterator[Array]:
     space, rows = _space(table), _rows(table, origin, keys_of(texts.words.to_bytes().tobytes()))
-    # The columns follow the table's order, so a text's words are added in one order, whatever its company.
-    used, columns = np.unique(np.append(-1, rows), return_inverse=True)
-    merging = csr_array((np.ones(len(rows), np.float32), columns[1:], np.arange(len(rows) + 1)))
-    merging.resize(len(rows), len(used))
-    counts, used = (texts.counts() @ merging)[:, 1:], used[1:]
-    counts.sort_indices()
-    counts.data = (1 + np.log(counts.data)) * space.weights[used].astype(np.float32)[counts.indices]
-    units = table.units(used)
+    known = np.flatnonzero(rows >= 0)
+    merging = csr_array((np.ones(len(known), np.float32), (known, rows[known])), (len(rows), len(table.keys)))
+    counts = texts.counts() @ merging
+    counts.sort_indices()  # So a text's words are added in one order, whatever its company.
+    counts.data = (1 + np.log(counts.data)) * space.weights.astype(np.float32)[counts.indices]
+    masses = counts.sum(axis=1)
+    counts.data *= table.inverse_norms[counts.indices]
 
     def embed(span: slice) -> Array:
-        some = counts[span]
-        with one_blas_thread():
-            return unit(space.finish(some @ units, some @ np.ones(len(used)))).astype(np.float32)
+        return unit(space.finish(counts[span] @ table.matrix, masses[span])).astype(np.float32)
 
-    return work.map(embed, spans(counts.shape[0], _TEXTS_AT_ONCE))
+    step = max(_NUMBERS_AT_ONCE // table.matrix.shape[1], 1)
+    with one_blas_thread():
+        yield from work.threads_for(64 * _NUMBERS_AT_ONCE, "Embedding").map(embed, spans(len(masses), step))
 
 
 def text_vector_runs(
