@@ -27,7 +27,7 @@ from nearsay.vectors.forms import are_forms
 from nearsay.vectors.keyed import Vectors
 from nearsay.vectors.table import Table
 
-# Tuned against WordNet, on the second 100 MB of Wikipedia.
+# Tuned against WordNet, on the first and the second 100 MB of Wikipedia.
 _DENSITY_OF = 10  # Neighbours.
 _MARGIN_WEIGHT, _MEETING_WEIGHT = 11, 1.6
 _MARGIN_WEIGHT_ALONE, _AMPLE_COUNT = 3, 170  # For vectors that come with no counts of pairs.
