@@ -204,7 +204,7 @@ def _dequeue(queue: Queue, count: int, times: int, row: Scratch, crowding: int) 
 @inline
 def gather(scan: Scan, start: int, stop: int, queue: Queue, row: Scratch) -> int:
     """Add the contexts of ``places[start:stop]`` to ``row``. Returns its crowding."""
-    crowding, count = crowding_of(row, (stop - start) * min(scan.sides.reaches[0], _USUAL_TAPS)), 0
+    crowding, count = crowding_of(row, (stop - start) * min(scan.sides.reaches[0], _USUAL_TAPS)), int64(0)
     for i in range(start, stop):
         ahead = int64(scan.places[uint64(min(i + 8, len(scan.places) - 1))])
         for offset in (-20, -4, 12, 20):

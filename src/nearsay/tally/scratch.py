@@ -88,7 +88,7 @@ def _lower(flags: Array, group: int, out: Array, count: int, batch: int) -> int:
 @inline
 def drain(row: Scratch, crowding: int) -> int:
     """List the columns whose sums are not zero, rising, and return their count. The caller clears the sums."""
-    lines = count = 0
+    lines = count = int64(0)
     if crowding == FULL:
         lines = len(row.sums) // _LINE
         for line in range(lines):
@@ -97,7 +97,7 @@ def drain(row: Scratch, crowding: int) -> int:
         for page in range(len(row.lines) // _FAN):
             lines = _lower(row.lines, page, row.spare, lines, 4)
     else:
-        books = pages = 0
+        books = pages = int64(0)
         for group in range(len(row.books) // _FAN):
             books = _lower(row.books, group, row.spare, books, 4)
         for i in range(books):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numba import int64
 
 from nearsay.base.arrays import Array
 from nearsay.base.jit import kernel
@@ -16,7 +17,7 @@ from nearsay.tally.scratch import Scratch, write_sparse
 
 @kernel
 def _count(scan: Scan, starts: Array, queue: Queue, row: Scratch, out: Band) -> None:
-    end = 0
+    end = int64(0)
     for word in range(len(out.sizes)):
         crowding = gather(scan, starts[word], starts[word + 1], queue, row)
         start, end = end, write_sparse(row, crowding, out.data, end)
