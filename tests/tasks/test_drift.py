@@ -1,3 +1,4 @@
+import json
 import re
 
 import numpy as np
@@ -112,3 +113,12 @@ def test_mistakes(timeline):
         nearsay.drift(*timeline, 5)
     with pytest.raises(nearsay.InputError, match="Models 2 and 3 share 0 words"):
         nearsay.drift(*timeline[:2], nearsay.Vectors(["x"], [[1.0]]))
+
+
+def test_an_excluded_word_is_in_no_result(timeline, tmp_path):
+    old, new = (model.read_out(exclude=[MOVED]) for model in timeline[1:])
+    shifts = nearsay.drift(old, new, topn=100)
+    assert {shift.word for shift in shifts[:3]} == PLANTED - {MOVED}
+    assert all(MOVED not in (shift.word, *shift.before, *shift.after) for shift in shifts)
+    nearsay.plot(new, tmp_path / "map.html", old=old, top=40)
+    assert json.dumps(MOVED) not in (tmp_path / "map.html").read_text("utf-8")
