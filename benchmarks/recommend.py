@@ -101,4 +101,6 @@ def cost(bench):
 
 if __name__ == "__main__":
     names = ["recommend", "cosine", "vectors"]
-    Bench(__doc__, (retail, beauty, cost), systems={"nargs": "+", "choices": names, "default": names}).run()
+    Bench(
+        __doc__, (retail, beauty, cost), systems={"nargs": "+", "choices": names, "default": names[:2]}
+    ).run()

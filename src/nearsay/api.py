@@ -6,7 +6,6 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nearsay.base.errors import InputError
 from nearsay.base.output import PathLike
 from nearsay.corpus.options import Reading
 from nearsay.model.opening import open_vectors
@@ -76,8 +75,8 @@ def index(source: Any, **options: Any) -> "Index":
 
     reading = _take_reading(options)
     made = Index(**_with_progress(options))
-    if not made.update(source, **reading).tokens:
-        raise InputError("There are no words in the input.")
+    made.update(source, **reading)
+    made.state.check_learned(made.workspace())
     made.state.check_lists(options, made.workspace())
     return made
 

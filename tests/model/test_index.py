@@ -2,6 +2,7 @@ import json
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import TOPIC_OF, WORDS
 
@@ -87,6 +88,7 @@ def test_a_tiny_index_matches_forms_and_shows_titles():
         "the",
     )
     assert [id for id, _ in nearsay.index({7: "Some text."}).search("texts")] == ["7"]
+    assert nearsay.index(pd.Series(PETS)).fingerprint == index.fingerprint
     records = [{"_id": "a", "title": "A\ttitle", "text": "Body."}, {"_id": "b", "text": "Body " * 50}]
     titles = {hit.id: hit.title for hit in nearsay.index(records).hits("body")}
     assert titles == {"a": "A title", "b": "Body " * 20 + "…"}
@@ -101,7 +103,7 @@ def test_the_stemmer_is_that_of_the_documents_language():
         nearsay.index({"a": "학교에서 공부한다", "b": "바다"}, stemmer="korean").search("학교는")[0][0] == "a"
     )
     with pytest.warns(nearsay.NearsayWarning, match='No document holds any word of "Haus"'):
-        assert index.read_out(stemmer="none", min_count=1).search("Haus") == []
+        assert index.read_out(stemmer="none").search("Haus") == []
 
 
 def test_adding_forgetting_and_merging_are_exact(index, library, monkeypatch):
@@ -135,6 +137,8 @@ def test_repeated_and_missing_ids_change_nothing():
         (lambda: index.forget({"dogs": PETS["dogs"] + " Edited."}), "forget_ids"),
         (lambda: index.forget({"birds": PETS["dogs"]}), "not in the model"),
         (lambda: index.forget_ids(["dogs", "birds"]), 'such as "birds"'),
+        (lambda: index.update([("new", "Some text.")]), r"dict\(pairs\)"),
+        (lambda: index + nearsay.Model(), "adds only to another"),
         (lambda: nearsay.train(["Some text."], method="index"), "nearsay index"),
     ):
         with pytest.raises(nearsay.NearsayError, match=message):
@@ -201,6 +205,10 @@ def test_commands(cli, index, library, tmp_path, monkeypatch):
     assert "spaces" in cli(
         "search", "a", "--queries", jsonl("q.jsonl", {"q 1": "of"}, "id"), "-o", "run", fails=True
     )
+    monkeypatch.undo()
+    monkeypatch.chdir(tmp_path)
+    cli("forget", "a", "--by-id", *library)
+    assert cli("info", "a", "--json")["documents"] == 0
     assert "either" in cli("search", "a", fails=True)
 
 

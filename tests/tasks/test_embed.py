@@ -34,7 +34,7 @@ def test_rows_and_ids_come_in_order_through_many_groups(cli, saved, model, recor
 
 def test_an_empty_document_keeps_its_row(model, texts, tmp_path):
     with pytest.warns(nearsay.NearsayWarning, match='2 of 3 texts.*"b"'):
-        nearsay.embed(model.vectors, {"a": texts[0], "b": "", "c": "unheard"}, tmp_path / "out.npy")
+        nearsay.embed(model, {"a": texts[0], "b": "", "c": "unheard"}, tmp_path / "out.npy")
     assert np.load(tmp_path / "out.npy").any(axis=1).tolist() == [True, False, False]
 
 

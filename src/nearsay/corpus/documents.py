@@ -41,18 +41,19 @@ def read_documents(
     A record's texts are in the fields that ``reading`` names, or else in ``title``, if there is one,
     and ``text``. Its id is in ``reading.id``, or else in ``_id`` or ``id``. Failing that, the id is a
     file's name with the number of the record or line, or the position in an iterable from 0.
-    A mapping gives its keys as the ids.
+    A mapping gives its keys as the ids, and a Series its index.
 
     In plain text an empty line ends a document. Each line is one in the format ``lines``, and each
     file in ``wrapped`` text.
     """
     TEXT.check(replace(reading, id=None))
     summary, work = summary or Summary(), work or Workspace(1)
-    if isinstance(source, Mapping):
+    if hasattr(source, "items") and not hasattr(source, "columns"):  # A mapping, or a pandas Series.
         if reading.id is not None:
             raise InputError("A mapping's keys are its ids, so it takes no field for them.")
-        found = _documents(Given(source.values(), reading, summary))
-        yield from (Document(_text(key), each.texts) for key, each in zip(source, found, strict=True))
+        given = Given([value for _, value in source.items()], reading, summary)
+        for (key, _), each in zip(source.items(), _documents(given), strict=True):
+            yield Document(_whole(_text(key), given), each.texts)
         return
     files, items = resolve(source, reading, summary)
     if items is not None:
@@ -90,6 +91,8 @@ def _documents(source: Input, files: int = 0) -> Iterator[Document]:
             yield document(number, row[0], row[1:])
     elif source.format == "items":
         for number, item in enumerate(source.counted(source.items), 1):
+            if isinstance(item, tuple) and len(item) == 2:
+                raise InputError(f"Document {number} is a pair. For ids with their texts, pass dict(pairs).")
             yield document(number, None, [item])
     elif source.format == "lines":
         for number, line in enumerate(source.counted(lines(source.chunks, name)), 1):

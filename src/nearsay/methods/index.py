@@ -67,6 +67,7 @@ class Indexing(Spectral):
     """
 
     name = "index"
+    needs_vectors = False
     contexts_allowed = (Document.name,)  # type: ignore[assignment]
 
     dim: int = read_out_setting(240)  # With the spare columns, that fills whole panels.

@@ -32,6 +32,8 @@ class Method(ABC):
     read_out_version: ClassVar[int] = 1
     """Raised by one whenever the same tally and settings come to give other vectors."""
     has_exact_counts: ClassVar[bool] = False
+    needs_vectors: ClassVar[bool] = True
+    """Whether a model in which no word has a vector is of no use."""
     contexts_allowed: ClassVar[Collection[str]] = (Window.name,)
 
     dim: int = 512

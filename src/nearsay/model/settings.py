@@ -14,6 +14,7 @@ import numpy as np
 from nearsay.base.errors import SettingError, check_choice
 from nearsay.base.progress import log
 from nearsay.methods import METHODS
+from nearsay.methods.index import Indexing
 from nearsay.methods.method import Method
 from nearsay.methods.spectral import Spectral
 from nearsay.text.lists import stop_list
@@ -109,6 +110,10 @@ class Settings:
         mine, theirs = self.of_tally(), other.of_tally()
         if mine == theirs:
             return
+        if isinstance(self.method, Indexing) != isinstance(other.method, Indexing):
+            raise SettingError(
+                "One of the two is an index, which adds only to another. Make both with nearsay index."
+            )
         if mine["method"] == theirs["method"]:
             names = shown = _differing(mine, theirs)
         else:

@@ -117,6 +117,8 @@ class State:
         part, min_count, kind = self.part(work), self.settings.min_count, self.settings.method.kind
         if not part.tokens:
             raise InputError("There are no words in the input.")
+        if not self.settings.method.needs_vectors:
+            return
         if not part.reaching(min_count):
             times = "1 time" if part.counts[0] == 1 else f"{part.counts[0]} times"
             raise InputError(

@@ -17,6 +17,7 @@ from nearsay.base.progress import Progress, silent
 from nearsay.corpus.documents import read_documents
 from nearsay.corpus.options import Reading
 from nearsay.corpus.summary import Summary
+from nearsay.model.model import Model
 from nearsay.vectors.keyed import Vectors
 from nearsay.vectors.texts import text_vector_runs, warn_of_zeros
 
@@ -78,7 +79,7 @@ _WRITERS = {".npy": _write_numpy, ".parquet": _write_parquet}
 
 
 def embed(
-    vectors: Vectors,
+    model: Model | Vectors,
     source: Any,
     path: PathLike,
     *,
@@ -98,7 +99,7 @@ def embed(
     path, how = Path(path), Reading.of(reading)
     if path.suffix.lower() not in _WRITERS:
         raise SettingError(f"Cannot write {path}: its name must end in {' or '.join(_WRITERS)}.")
-    vectors, summary = vectors.pinned(), Summary()
+    vectors, summary = (model.vectors if isinstance(model, Model) else model).pinned(), Summary()
     work, waiting = vectors.workspace(), deque[str]()
     work.progress = progress
     count, zeros, first_zero = 0, 0, ""

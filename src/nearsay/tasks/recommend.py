@@ -141,6 +141,10 @@ def recommend(model: Model, items: Key | Iterable[Key], topn: int = 10) -> list[
     basket: list[Key] = [items] if isinstance(items, str | Integral) else list(items)  # type: ignore[arg-type]
     if not basket:
         raise InputError("A recommendation needs at least one item.")
+    if not isinstance(model, Model):
+        raise InputError(
+            "Recommending needs the counts that a model holds. Pass the model, as from nearsay.load."
+        )
     state, work = model.state, model.workspace()
     if "catalogue" not in state.derived:
         state.derived["catalogue"] = _Catalogue(state, work)

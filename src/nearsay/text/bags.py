@@ -24,7 +24,7 @@ from nearsay.text.vocabulary import Vocabulary
 # Each text ends with one extra token, so that an empty one still makes a document.
 _LAST_WORD, _LAST_TOKEN = b"\n\n0" + END_DOCUMENT, END_PARAGRAPH + b"0" + END_DOCUMENT
 _GROUP_BYTES = 8 * BLOCK_BYTES
-_MEMORY_A_BYTE = 32  # A generous bound on what a group needs while it is tokenised and counted.
+_MEMORY_A_BYTE = 48  # A generous bound on what a group needs while it is tokenised and counted.
 
 
 class Texts(NamedTuple):
@@ -61,7 +61,7 @@ def text_groups(
     whose tokeniser is ``custom``, and ``check`` is as for ``token_stream``.
     """
     group: list[Piece] = []
-    size, most = 0, min(_GROUP_BYTES, max(work.room() // _MEMORY_A_BYTE, BLOCK_BYTES // 4))
+    size, most = 0, min(_GROUP_BYTES, max(work.room(), work.memory // 16) // _MEMORY_A_BYTE)
     for piece in _pieces(texts, settings, tokenizer, "wrapped" if wrapped else "records", name):
         group.append(piece)
         if (size := size + len(piece.data) + sys.getsizeof(piece)) >= most:
