@@ -25,6 +25,11 @@ def hardware():
     if (info := Path("/proc/cpuinfo")).exists():
         lines = [line.split(":") for line in info.read_text().splitlines()]
         name = next((line[1].strip() for line in lines if line[0].startswith("model name")), name)
+        flags = next((line[1].split() for line in lines if line[0].startswith("flags")), [])
+        name += next(
+            (f" with {kind}" for flag, kind in (("avx512f", "AVX-512"), ("avx2", "AVX2")) if flag in flags),
+            "",
+        )
     return f"{name}, {platform.machine()}, {os.cpu_count()} cores"
 
 

@@ -141,25 +141,30 @@ def test_another_simplemma_is_refused(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_child_forked_during_an_update_can_update():
+@pytest.mark.parametrize(
+    "step", ["nearsay.tally.tally.Tally.times_seen", "nearsay.tally.part.Part.tokens.func"]
+)
+def test_a_child_forked_during_an_update_can_update(step):
     code = """
-import os, signal, threading, nearsay
-from nearsay.tally.tally import Tally
-model, inside, go_on, plus = nearsay.train(["a b"] * 5), threading.Event(), threading.Event(), Tally.times_seen
+import os, pkgutil, signal, sys, threading, nearsay
+model, inside, go_on = nearsay.train(["a b"] * 5), threading.Event(), threading.Event()
+owner, _, name = sys.argv[1].rpartition(".")
+owner = pkgutil.resolve_name(owner)
+step = getattr(owner, name)
 def waiting(*arguments):
     inside.set(), go_on.wait()
-    return plus(*arguments)
-Tally.times_seen = waiting
+    return step(*arguments)
+setattr(owner, name, waiting)
 threading.Thread(target=model.update, args=(["c d"],)).start()
 inside.wait()
-Tally.times_seen = plus
+setattr(owner, name, step)
 if not (child := os.fork()):
     signal.alarm(60)
     os._exit(model.update(["e f g"]).tokens)
 go_on.set()
 print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 """
-    assert python(code).stdout == "3\n"
+    assert python(code, step).stdout == "3\n"
 
 
 def test_overlapping_read_outs_leave_blas_as_it_was(texts):

@@ -1,7 +1,12 @@
-"""A lock between threads that survives a fork and a pickle."""
+"""Locks between threads that survive a fork and a pickle."""
 
+import functools
 import os
 import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class Lock:
@@ -19,3 +24,11 @@ class Lock:
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Lock, ()
+
+
+class cached_property(functools.cached_property[T]):
+    """In Python 3.11 the original holds one lock for all instances, which a fork could leave held."""
+
+    def __init__(self, function: Callable[[Any], T]) -> None:
+        super().__init__(function)
+        self.lock = Lock()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from nearsay.base.arrays import Array
 from nearsay.base.errors import InputError
 from nearsay.base.keys import Key, keys_of, spell
-from nearsay.base.locks import Lock
+from nearsay.base.locks import Lock, cached_property
 from nearsay.base.progress import log
 from nearsay.base.workspace import Workspace
 from nearsay.model.settings import Settings

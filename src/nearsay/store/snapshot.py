@@ -3,7 +3,6 @@
 import mmap
 from collections.abc import Iterable
 from dataclasses import fields
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from nearsay.base.arrays import Array, release, spans
 from nearsay.base.keys import Key, keys_of, spell
+from nearsay.base.locks import cached_property
 from nearsay.base.output import PathLike
 from nearsay.store.manifest import MANIFEST, Manifest, damaged, digest, read_manifest
 from nearsay.text.settings import TextSettings

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from nearsay.base.arrays import Array, release
+from nearsay.base.locks import cached_property
 from nearsay.tally.ledger import Ledger
 from nearsay.tally.rows import Rows
 from nearsay.text.vocabulary import Vocabulary

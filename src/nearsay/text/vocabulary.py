@@ -1,7 +1,6 @@
 """Sets of words that kernels can read: UTF-8 bytes in one array, with a hash table over them."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from numba import int64, uint64
 
 from nearsay.base.arrays import SLACK, Array, offsets_of, padded
 from nearsay.base.jit import inline, kernel
+from nearsay.base.locks import cached_property
 from nearsay.base.simd import peek, poke, prefetch
 
 

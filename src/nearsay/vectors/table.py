@@ -4,7 +4,6 @@ import difflib
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from numbers import Integral
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from nearsay.base.arrays import Array, lengths
 from nearsay.base.errors import InputError
 from nearsay.base.keys import Key
+from nearsay.base.locks import cached_property
 from nearsay.text.settings import TextSettings
 from nearsay.vectors.frozen import FrozenDict, FrozenList, read_only
 

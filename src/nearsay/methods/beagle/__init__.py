@@ -8,12 +8,12 @@ product of shifted spectra, and no Fourier transform is needed until a vector is
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nearsay.base.arrays import Array, aligned_zeros, spans
+from nearsay.base.locks import cached_property
 from nearsay.base.workspace import Workspace
 from nearsay.methods import fourier, random
 from nearsay.methods.beagle.kernel import LONGEST, MARGIN, RIGHT_SHIFT, Binding, sum_rows

@@ -3,12 +3,13 @@ Random Projections".
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from nearsay.base.arrays import Array, aligned_zeros
 from nearsay.base.errors import check_choice, check_range
+from nearsay.base.locks import cached_property
 from nearsay.base.workspace import Workspace
 from nearsay.methods import fourier, random
 from nearsay.methods.bundles import Bundling

@@ -1,12 +1,12 @@
 """Random Indexing, from Sahlgren, "An Introduction to Random Indexing"."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from nearsay.base.arrays import Array
 from nearsay.base.errors import SettingError, check_choice, check_range
+from nearsay.base.locks import cached_property
 from nearsay.base.workspace import Workspace
 from nearsay.methods import random
 from nearsay.methods.contexts import CONTEXTS

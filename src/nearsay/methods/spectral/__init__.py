@@ -1,13 +1,13 @@
 """The default method: exact counts of contexts, reweighted and projected at read-out."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nearsay.base.arrays import Array
 from nearsay.base.errors import check_choice, check_range
+from nearsay.base.locks import cached_property
 from nearsay.base.workspace import Workspace
 from nearsay.methods.contexts import CONTEXTS
 from nearsay.methods.method import Method, read_out_setting
