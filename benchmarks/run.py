@@ -34,7 +34,7 @@ def chart(results, path):
         if name not in ("nearsay ri", "nearsay beagle"):
             place, colour = (result["seconds"], result["Google"]), "#1f5fa8" if name in OURS else "#666"
             axes.scatter(*place, color=colour)
-            axes.annotate(name, place, (0, 7), textcoords="offset points", ha="center", color=colour)
+            axes.annotate(name.split(" (")[0], place, (0, 7), textcoords="offset points", ha="center", color=colour)
     axes.set(xscale="log", xlabel="Training time, seconds", ylabel="Google analogies, %")
     axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
     axes.margins(0.12)
@@ -64,12 +64,14 @@ def main():
         if bench.args.slow and name not in results | cached:
             cached[name] = peer(bench, name)
             CACHE.write_text(json.dumps(cache, indent=1) + "\n")
-    results |= cached
+    for machine, corpora in cache.items():  # Scores carry over from other hardware, and times only roughly.
+        label = "cached" if machine == hardware() else f"on {machine}"
+        results |= {f"{name} ({label})": result for name, result in corpora.get(corpus, {}).items()}
     header(corpus, "seconds", "speed-up", "peak MiB", "disk MB", *SCORES)
     for name, result in results.items():
-        ratio = f"{results[YARDSTICK]['seconds'] / result['seconds']:.3g}x"
+        ratio = "" if "(" in name else f"{results[YARDSTICK]['seconds'] / result['seconds']:.3g}x"
         figures = (result["seconds"], ratio, mib(result), result.get("disk_mb", ""))
-        row(name + " (cached)" * (name in cached), *figures, *(result[score] for score in SCORES))
+        row(name, *figures, *(result[score] for score in SCORES))
     if bench.args.chart:
         chart(results, bench.args.chart)
 

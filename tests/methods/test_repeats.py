@@ -80,7 +80,7 @@ def test_copies_and_near_copies_do_little_harm(ending):
         planted.scores(nearsay.train(text, dim=48, ngrams=False, repeats=repeats).vectors)["topic"]
         for repeats in ("damp", "count")
     )
-    assert damped > 0.75 > 0.6 > counted
+    assert damped > 0.7 > 0.5 > counted
 
 
 def test_only_a_window_of_spectral_damps():

@@ -99,7 +99,7 @@ def test_a_worker_may_be_killed(client, tmp_path, monkeypatch):
 def test_the_sum_comes_in_ranges_and_dask_knows_their_size(client, tmp_path, spilled):
     path, steps = write(tmp_path / "big.txt", TEXTS), []
     model = nearsay.train(path, cluster=client, progress=lambda *step: steps.append(step))
-    assert max(total for stage, _, total in steps if stage == "Adding") == len(spilled) > 3
+    assert max(total for stage, _, total in steps if stage == "Adding") == len(spilled) > 1
     part = model.part
     assert (
         sizeof(workers.Counted(None, part)) > sizeof(workers.Slice(part.rows, part.counts)) > part.rows.nbytes

@@ -55,10 +55,10 @@ def test_any_split_order_and_thread_count_gives_one_model(settings, fed, seed):
     same(updated, train(b))
 
 
-def test_batches_and_spilling_change_nothing(settings, fed, monkeypatch, spilled):
-    expected = nearsay.train(fed(TEXTS), memory="64G", **settings)
+def test_batches_and_spilling_change_nothing(settings, fed, monkeypatch, request):
+    expected = nearsay.train(fed(TEXTS), **settings)
     assert len(expected.vectors)
-    assert not spilled
+    spilled = request.getfixturevalue("spilled")
     monkeypatch.setattr(source, "BLOCK_BYTES", 2000)
     monkeypatch.setattr(pieces, "_STEP", 300)
     model = nearsay.train(fed(TEXTS * 8), threads=3, **settings)

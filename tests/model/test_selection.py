@@ -78,7 +78,8 @@ def test_an_excluded_word_is_in_no_result(cli, texts, tmp_path):
 
 def test_items_are_excluded_as_numbers_or_as_text():
     baskets = [[17, 18, "x-1", "y"]] * 5
-    assert set(nearsay.train(baskets, context="basket", exclude=[17, "x-1"]).vectors) == {18, "y"}
+    assert set(nearsay.train(baskets, context="basket", exclude=[17, "x-1"]).vectors) == {"18", "y"}
+    assert set(nearsay.train(baskets, exclude=[17, "x-1"]).vectors) == {18, "y"}
 
 
 @pytest.mark.parametrize("name", ["spectral", "ri"])
