@@ -34,7 +34,9 @@ def chart(results, path):
         if name not in ("nearsay ri", "nearsay beagle"):
             place, colour = (result["seconds"], result["Google"]), "#1f5fa8" if name in OURS else "#666"
             axes.scatter(*place, color=colour)
-            axes.annotate(name.split(" (")[0], place, (0, 7), textcoords="offset points", ha="center", color=colour)
+            axes.annotate(
+                name.split(" (")[0], place, (0, 7), textcoords="offset points", ha="center", color=colour
+            )
     axes.set(xscale="log", xlabel="Training time, seconds", ylabel="Google analogies, %")
     axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
     axes.margins(0.12)

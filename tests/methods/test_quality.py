@@ -6,7 +6,7 @@ import pytest
 import nearsay
 
 FLOORS = [
-    ({"method": "spectral", "dim": 48}, {"topic": 0.97, "class": 0.97, "suffix": 0.3}),
+    ({"method": "spectral", "dim": 48}, {"topic": 0.99, "class": 0.99, "suffix": 0.72}),
     ({"method": "dvrs"}, {"topic": 0.96, "class": 0.97}),
     ({"method": "dvrs", "binding": "convolution"}, {"topic": 0.96, "class": 0.97}),
     ({"method": "ri"}, {"topic": 0.96, "class": 0.68}),

@@ -7,7 +7,7 @@ from helpers import TOPIC_OF, documents, unit
 import nearsay
 from nearsay.base.workspace import Workspace
 from nearsay.methods.spectral import matrix, product, pulls
-from nearsay.methods.spectral.read_out import CENTRE_POWER, singular_power
+from nearsay.methods.spectral.read_out import singular_power
 from nearsay.methods.spectral.roots import Limits, Roots
 
 
@@ -42,20 +42,20 @@ def test_the_vectors_are_the_leading_singular_vectors(texts, monkeypatch):
     monkeypatch.setattr(pulls, "COMPANION_PULL", 0)
     model = nearsay.train(texts, dim=7, ngrams=False, repeats="count")
     frequency, window = model.part.counts[: len(model.vectors)], model.settings.method.planes[0]
-    beside = matrix.NEIGHBOUR_WEIGHT * np.sqrt(2 * sum(window.after))
-    columns = (frequency + matrix.COLUMN_SMOOTHING) ** -matrix.COLUMN_POWER
+    beside = 0.5 * np.sqrt(2 * sum(window.after))
+    columns = (frequency + 10) ** -0.26
     blocks = [
         gain * np.sqrt(counts(model, at)) * columns
         for at, gain in (("near", 1), ("-1", beside), ("+1", beside))
     ]
-    rows = (frequency + matrix.ROW_SMOOTHING) ** -matrix.ROW_POWER
+    rows = (frequency + 100) ** -0.42
     left, values, _ = np.linalg.svd(rows[:, None] * np.hstack(blocks), full_matrices=False)
     expected = np.apply_along_axis(unit, 1, (left * values ** singular_power(model.tokens))[:, 1:8])
     expected, found = (
-        np.apply_along_axis(unit, 1, expected - np.average(expected, 0, frequency**CENTRE_POWER)),
+        np.apply_along_axis(unit, 1, expected - np.average(expected, 0, frequency**0.7)),
         model.vectors.vectors,
     )
-    assert np.abs(found @ found.T - expected @ expected.T).mean() < 0.01
+    assert np.abs(found @ found.T - expected @ expected.T).mean() < 0.003
 
 
 def test_words_outside_the_core_find_their_topic(texts, monkeypatch):
@@ -81,3 +81,9 @@ def test_fewer_words_than_dimensions(text):
     vectors = nearsay.train([text], min_count=1).vectors
     assert vectors.vectors.shape == (len(vectors), 300)
     assert np.linalg.norm(vectors.vectors, axis=1) == pytest.approx(1, abs=1e-5)
+
+
+def test_weak_directions_count_for_more_as_the_text_grows():
+    assert [singular_power(tokens) for tokens in (1e4, 1e6, 1e9)] == pytest.approx(
+        [1.1, 0.65, 0.15], abs=0.01
+    )

@@ -1,7 +1,7 @@
 """Learn from the vectors which differences in spelling are real word forms.
 
 The pairs of a rule are a mixture: real ones, such as *walk* and *walked*, whose vectors are close, and
-accidents, such as *need* and *ne*, which are as close as any two words. Expectation maximisation finds the odds
+accidents, such as *need* and *ne*, which are as close as any two words of their kinds. Expectation maximisation finds the odds
 of a real pair for each rule and each length of stem. The idea of testing rules on vectors is from Soricut and
 Och, "Unsupervised Morphology Induction Using Word Embeddings".
 """
@@ -14,8 +14,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nearsay.base.arrays import Array, spans
-from nearsay.vectors.affixes import LONGEST_AFFIX, SHORTEST_STEM, Mapper, letters_of, rule_pairs
+from nearsay.base.arrays import Array, offsets_of, spans
+from nearsay.vectors.affixes import (
+    FEWEST_PAIRS,
+    LONGEST_AFFIX,
+    SHORTEST_STEM,
+    Mapper,
+    Pairs,
+    letters_of,
+    rule_pairs,
+)
 from nearsay.vectors.table import Table
 
 # Tuned with the constants of the read-out.
@@ -47,15 +55,18 @@ class Forms:
     def __init__(self, spellings: list[str], units: Callable[[Array], Array], mapper: Mapper = map) -> None:
         self.spellings = spellings
         self.pairs, self.rules = pairs, rules = rule_pairs(spellings, mapper)
-        picks = _spread(min(len(pairs.rule) ** 2, _RANDOM_PAIRS), len(pairs.rule))
-        self._random_cosines = np.sort(_cosines(units, pairs.first[picks[0]], pairs.second[picks[1]]))
+        strangers = _strangers(pairs, units, mapper)
+        self._baselines = strangers.mean(axis=1)
+        self._residues = np.sort(
+            (strangers - self._baselines[:, None])[:: strangers.size // _RANDOM_PAIRS + 1].ravel()
+        )
         self._rule_odds, self._stem_odds = np.ones(len(rules)), np.ones(_LONG_STEM + 1)
         self.cosines, self.chances = np.empty((2, len(pairs.rule)), np.float32)
         evidence, stems = np.empty_like(self.cosines), np.minimum(pairs.stem, _LONG_STEM)
 
         def observe(span: slice) -> None:
             self.cosines[span] = _cosines(units, pairs.first[span], pairs.second[span])
-            evidence[span] = self.evidence(self.cosines[span])
+            evidence[span] = self._evidence(self.cosines[span], pairs.rule[span])
 
         def expect(span: slice) -> Array:
             """The expected number of real pairs, by rule and length of stem."""
@@ -72,11 +83,13 @@ class Forms:
             self._rule_odds = real.sum(axis=1) / ((totals - real) @ self._stem_odds + DOUBT)
             self._stem_odds = (real.sum(axis=0) + 1) / (self._rule_odds @ (totals - real) + 1)
 
-    def evidence(self, cosines: Array) -> Array:
+    def _evidence(self, cosines: Array, rules: Array) -> Array:
         """How much likelier each cosine is for a real pair than for an accident."""
-        count = len(self._random_cosines)
+        count = len(self._residues)
         shares = (count + 1 - np.arange(count + 1)) / (count + 1)
-        return (SHARPNESS * shares ** (SHARPNESS - 1))[np.searchsorted(self._random_cosines, cosines)]
+        return (SHARPNESS * shares ** (SHARPNESS - 1))[
+            np.searchsorted(self._residues, cosines - self._baselines[rules])
+        ]
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -107,20 +120,26 @@ class Forms:
                     odds = self._odds(rule, stem)
                     yield Relative(row, odds / (1 + odds), rule, is_first)
 
-    def odds_by_spelling(self, one: str, other: str) -> float:
-        """The odds that two spellings are forms of one word, before their vectors are seen."""
+    def odds(self, one: str, other: str, cosine: float | None = None) -> float:
+        """The odds that two spellings are forms of one word, given the cosine of their vectors if they have them."""
         best = 0.0
         for is_prefix, stem, affix in _splits(one):
             if other.endswith(stem) if is_prefix else other.startswith(stem):
                 change = other[: -len(stem)] if is_prefix else other[len(stem) :]
                 if found := self._changes.get((is_prefix, affix), {}).get(change):
-                    best = max(best, self._odds(found[0], stem))
+                    evidence = 1.0 if cosine is None else self._evidence(np.array(cosine), np.array(found[0]))
+                    best = max(best, self._odds(found[0], stem) * float(evidence))
         return best
 
 
-def _spread(count: int, limit: int) -> Array:
-    """Two rows of numbers below ``limit``, which as points cover their square evenly."""
-    return (np.outer([2**0.5, 3**0.5], np.arange(count)) % 1 * limit).astype(np.intp)
+def _strangers(pairs: Pairs, units: Callable[[Array], Array], mapper: Mapper) -> Array:
+    """For each rule, the cosines of some words with the wrong partners. Words of one class are close anyway."""
+    sizes = np.bincount(pairs.rule)
+    starts, picks = offsets_of(sizes)[:-1, None], np.outer(sizes, np.arange(FEWEST_PAIRS)) // FEWEST_PAIRS
+    first = pairs.first[starts + picks].ravel()
+    second = pairs.second[starts + (picks + sizes[:, None] // 2) % sizes[:, None]].ravel()
+    cosines = mapper(lambda span: _cosines(units, first[span], second[span]), spans(len(first), 1 << 13))
+    return np.concatenate([np.zeros(0, np.float32), *cosines]).reshape(-1, FEWEST_PAIRS)
 
 
 def _splits(spelling: str) -> Iterator[tuple[bool, str, str]]:
@@ -150,8 +169,7 @@ def forms_of(table: Table) -> Forms:
 def are_forms(table: Table, first: Array, second: Array) -> Array:
     """For each two rows, whether they are more likely than not forms of one word."""
     forms = forms_of(table)
-    odds = [
-        forms.odds_by_spelling(forms.spellings[one], forms.spellings[other])
-        for one, other in zip(first.tolist(), second.tolist(), strict=True)
-    ]
-    return np.array(odds) * forms.evidence(_cosines(table.units, first, second)) > 1
+    pairs = zip(first.tolist(), second.tolist(), _cosines(table.units, first, second).tolist(), strict=True)
+    return (
+        np.array([forms.odds(forms.spellings[a], forms.spellings[b], cosine) for a, b, cosine in pairs]) > 1
+    )

@@ -12,9 +12,9 @@ from nearsay.vectors.affixes import LONGEST_WORD, letters_of
 from nearsay.vectors.forms import Forms, are_forms, forms_of
 from nearsay.vectors.table import Table
 
-# Tuned by hiding words of Wikipedia in English, and of German novels, and comparing each guess with the truth.
+# Checked by hiding words of English Wikipedia and of German novels, and comparing each guess with the truth.
 LEAST_CHANCE = 0.8
-SHORTEST_PART = 4
+SHORTEST_PART, FEW_RULES = 4, 50
 SHORTEST_FOR_SLIP = {"swap": 5, "double": 5, "gap": 7, "wrong": 8}
 """In a shorter word, such a difference more often makes another word, as *pantry* is to *pastry*."""
 LEAD = 10
@@ -101,11 +101,11 @@ def _from_parts(table: Table, forms: Forms, spelling: str) -> Guess | None:
 
 
 def _from_stem(table: Table, forms: Forms, spelling: str) -> Guess | None:
-    """The word without its last letter, unless a rule speaks against that. Little text yields no rules."""
+    """The word without its last letter, where there was too little text to learn the rules."""
     stem = spelling[:-1]
-    if len(stem) < SHORTEST_PART or stem not in forms.rows or 0 < forms.odds_by_spelling(spelling, stem) < 1:
+    if len(forms.rules) > FEW_RULES or len(stem) < SHORTEST_PART or stem not in forms.rows:
         return None
-    return _sum_of(table, [forms.rows[stem]])
+    return None if 0 < forms.odds(spelling, stem) < 1 else _sum_of(table, [forms.rows[stem]])
 
 
 def _sum_of(table: Table, rows: list[int]) -> Guess:

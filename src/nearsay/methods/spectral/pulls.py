@@ -30,8 +30,11 @@ FORM_PULL, FORM_DOUBT = 1.4, 3
 """Forms pull half as hard as they can when their weights add up to ``FORM_DOUBT``."""
 SETTLED_COUNT, SETTLED_PULL = 1500, 0.35
 """Far past this count a word's own vector is good, and only this share of the pull is left."""
-FULL_COSINE = 0.25
-"""Under this cosine a form pulls less, however regular it is: *resolute* should not become *resolution*."""
+FULL_COSINE, RARE_COSINE, RARE_COUNT = 0.12, 0.5, 30
+"""Under the first cosine a form pulls less, however regular it is: *resolute* should not become *resolution*.
+
+A rare word is close to strangers by chance, so for it up to the second is added.
+"""
 OFFSET_GAIN, LARGE_FAMILY = 2.7, 3.5
 """The projection weakens offsets, so they are amplified. That falls to half in a word with so many forms."""
 OFFSET_DOUBT = 2
@@ -83,9 +86,12 @@ def pull_to_companions(vectors: Array, rank: int, links: Cells, work: Workspace)
     _to_units(vectors, work)
 
 
-def relatives(vectors: Array, words: list[str], work: Workspace) -> Relatives:
+def relatives(vectors: Array, words: list[str], counts: Array, work: Workspace) -> Relatives:
     forms = Forms(letters_of(words), lambda rows: vectors[rows], work.map)
-    chances = forms.chances * np.clip(forms.cosines / FULL_COSINE, 0, 1)
+    rarer = counts[np.maximum(forms.pairs.first, forms.pairs.second)]
+    chances = forms.chances * np.clip(
+        forms.cosines / (FULL_COSINE + RARE_COSINE * RARE_COUNT / (rarer + RARE_COUNT)), 0, 1
+    )
     likely, rules = np.flatnonzero(chances > 0.05), len(forms.rules)
     first, second, rule, _ = forms.pairs.take(likely)
     changes = np.append(rule, rule + rules)

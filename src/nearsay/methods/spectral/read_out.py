@@ -1,4 +1,4 @@
-"""From counts to vectors: weigh the cells, project, pull words to their companions and forms, and fix the frame.
+"""From counts to vectors: weigh the cells, project, pull words to their forms and companions, and fix the frame.
 
 The constants were tuned on English Wikipedia, from 0.3 to 400 MB, against the Google analogies, MEN,
 WordSim-353, SimLex-999 and Rare Words together.
@@ -22,7 +22,7 @@ from nearsay.text.tokens import PARAGRAPH
 READ_OUT_VERSION = 2
 """Raise it when the same tally and settings come to give other vectors."""
 SPARE_COLUMNS = 16
-CENTRE_POWER = 0.6
+CENTRE_POWER = 0.7
 """In the mean that is taken from every vector, a word weighs its count to this power."""
 
 
@@ -40,7 +40,7 @@ def read_out(
         transform = _leading(svd, dim, counts.sum() + part.counts[size:].sum())
         vectors, rank = _centred_units(svd.sample, transform, counts, work), transform.shape[1]
         if ngrams:
-            relatives = pulls.relatives(vectors, part.words.to_list(size), work)
+            relatives = pulls.relatives(vectors, part.words.to_list(size), counts, work)
             pulls.pull_to_forms(vectors, relatives, counts, work)
             links = links and pulls.for_names(links, relatives, counts)
         if links:

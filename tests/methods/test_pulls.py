@@ -1,0 +1,188 @@
+"""The steps after the SVD: companions, word forms and the frame."""
+
+import tracemalloc
+from collections import defaultdict
+
+import numpy as np
+import planted
+import pytest
+
+import nearsay
+from nearsay.base.arrays import unit
+from nearsay.base.workspace import Workspace
+from nearsay.methods.spectral import frame, pulls
+from nearsay.methods.spectral.matrix import weighed
+from nearsay.methods.spectral.product import Cells
+
+NOUNS = [
+    stem for (_, word_class), stems in planted.STEMS_OF.items() if word_class == "noun" for stem in stems
+]
+STATES, CITIES = [f"state{i}" for i in range(60)], [f"city{i}" for i in range(120)]
+
+
+def places(count):
+    """Planted text with a city in each paragraph, and mostly its state too. City ``i`` is in state ``i % 60``."""
+    rng = np.random.default_rng(0)
+    for text, city, own in zip(
+        planted.text(count), rng.integers(120, size=count), rng.random(count), strict=True
+    ):
+        yield f"{text} in {CITIES[city]} town. of {STATES[(city if own < 0.8 else rng.integers(60)) % 60]} land."
+
+
+@pytest.fixture(scope="module")
+def model():
+    return nearsay.train(planted.text(8000), dim=48)
+
+
+def cosines(old, new):
+    return np.vecdot(old.vectors, new[old.index_to_key])
+
+
+def test_companions_equal_their_plain_statement():
+    model = nearsay.train(places(3000), dim=8, repeats="count")
+    size, planes, work = len(model.vectors), model.settings.method.planes, Workspace(2)
+    links = pulls.companions(weighed(model.part, size, planes, 64, 0, work)[1], planes[0])
+    found = np.zeros((size, size))
+    found[links.rows, links.columns] = links.values
+
+    met, counts = (
+        np.tril(nearsay.context_matrix(model, "near")[0][:size, :size].toarray(), -1),
+        model.part.counts[:size],
+    )
+    share = met / (182 * (counts[:, None] + 20))
+    pmi = np.log(np.maximum(met, 1) * counts.sum() / (182 * np.outer(counts, counts)))
+    strength = (share * (pmi - 2.35) / 0.0078) ** 2 * ((pmi > 2.35) & (share >= 0.0011) & (met >= 40))
+    strength = strength**3 / np.maximum(strength.max(axis=1, keepdims=True), 1e-9) ** 2
+    expected = 0.33 * strength / (np.linalg.norm(strength, axis=1, keepdims=True) + 1)
+    np.testing.assert_allclose(found, expected, atol=0.005)
+    nearest = [model.vectors.index_to_key[found[model.vectors.get_index(city)].argmax()] for city in CITIES]
+    assert np.mean(np.array(nearest) == STATES * 2) > 0.95
+
+
+def test_a_city_takes_the_weak_directions_of_its_state():
+    vectors = unit(np.random.default_rng(0).normal(size=(3, 192))).astype(np.float32)
+    expected = vectors.copy()
+    expected[2, 64:] += 0.3 * unit(vectors[0, 64:])
+    pulls.pull_to_companions(vectors, 192, Cells(np.array([2]), np.array([0]), np.array([0.3])), Workspace(1))
+    np.testing.assert_allclose(vectors, unit(expected), atol=0.001)
+
+
+def test_companions_bring_a_city_to_its_state_unless_it_is_a_common_noun(monkeypatch):
+    plain = nearsay.train(places(3000), dim=24)
+    found = nearsay.Vectors(plain.vectors, plain.vectors.vectors)
+    monkeypatch.setattr(pulls, "COMPANION_PULL", 0)
+    without = plain.read_out(seed=1).read_out(seed=0).vectors
+    closer = np.vecdot(found[CITIES], found[STATES * 2]) - np.vecdot(without[CITIES], without[STATES * 2])
+    assert np.median(closer) > 0.05
+
+    links = Cells(np.array([1, 2, 3]), np.zeros(3, int), np.full(3, 0.3))
+    forms = pulls.Relatives(np.array([1, 2]), np.array([4, 5]), np.zeros(2, int), np.ones(2), 1)
+    weakened = pulls.for_names(links, forms, np.array([900, 500, 500, 500, 400, 5]))
+    assert weakened.values == pytest.approx([0.04, 0.3, 0.3], abs=0.005)
+
+
+def test_forms_equal_their_plain_statement():
+    rng = np.random.default_rng(0)
+    vectors, counts = unit(rng.normal(size=(40, 128))).astype(np.float32), 10 ** rng.uniform(1, 4, 40)
+    first, second, rule, chance = *rng.integers(40, size=(2, 60)), rng.integers(3, size=60), rng.random(60)
+    words, others = np.append(first, second), np.append(second, first)
+    found = pulls.Relatives(words, others, np.append(rule, rule + 3), np.tile(chance, 2), 3)
+    offsets = [
+        (own := chance * (rule == r)) @ (vectors[first] - vectors[second]) / (own.sum() + 2) for r in range(3)
+    ]
+    offsets, expected = np.vstack([offsets, np.negative(offsets)]), vectors.astype(float)
+    for word in range(40):
+        own = words == word
+        weights = found.chances[own] * np.log1p(counts[others[own]]) / 4
+        need, gain = (
+            0.35 + 0.65 * 1500 / (counts[word] + 1500),
+            1 + 1.7 / (1 + (found.chances[own].sum() / 3.5) ** 2),
+        )
+        targets = need * vectors[others[own]] + gain * need**0.5 * offsets[found.changes[own]]
+        expected[word] += 1.4 * weights @ targets / (weights.sum() + 3)
+    pulls.pull_to_forms(vectors, found, counts, Workspace(2))
+    np.testing.assert_allclose(vectors, unit(expected), atol=0.002)
+
+
+def test_forms_mend_analogies_and_leave_lookalikes_apart(model):
+    plain = model.read_out(ngrams=False).vectors
+    assert planted.scores(model.vectors)["suffix"] > planted.scores(plain)["suffix"] + 0.2
+    # Each noun gets a twin in another topic that is spelled like a form of it.
+    twins = dict(zip(NOUNS[:150], (noun + "ot" for noun in NOUNS[150:]), strict=True))
+    lists = [[twins.get(word, word) for word in text.replace(".", "").split()] for text in planted.text(4000)]
+    twinned = nearsay.train(lists, dim=48)
+    plain = twinned.read_out(ngrams=False).vectors
+    forms = pulls.relatives(
+        plain.vectors, plain.index_to_key, twinned.part.counts[: len(plain)], Workspace(1)
+    )
+    chances = defaultdict(float, zip(zip(forms.words, forms.others, strict=True), forms.chances, strict=True))
+
+    def mean_chance(ending):
+        pairs = [(noun, noun + ending) for noun in NOUNS[150:]]
+        return np.mean([chances[plain.get_index(a), plain.get_index(b)] for a, b in pairs if b in plain])
+
+    assert mean_chance("ek") > 0.9
+    assert mean_chance("ot") < 0.1
+
+
+def test_a_regular_form_with_a_far_vector_pulls_little():
+    rng = np.random.default_rng(0)
+    stems = unit(rng.normal(size=(300, 400)))
+    closeness = np.where(np.arange(300) < 10, 0.08, 0.7)[:, None]
+    noise = rng.normal(size=(300, 400))
+    noise = unit(noise - np.vecdot(noise, stems)[:, None] * stems)
+    vectors = np.vstack([stems, closeness * stems + np.sqrt(1 - closeness**2) * noise]).astype(np.float32)
+    found = pulls.relatives(vectors, NOUNS + [noun + "s" for noun in NOUNS], np.full(600, 20.0), Workspace(1))
+    chances = np.bincount(found.words, found.chances, 600)
+    assert chances[:10] == pytest.approx(0.08 / 0.42, abs=0.01)
+    assert chances[10:300].min() > 0.95
+
+
+@pytest.mark.parametrize("spell", ["sku-{:04}".format, int])
+def test_ids_are_left_alone(spell):
+    number = {word: spell(i) for i, word in enumerate(planted.LEXICON)}
+    lists = [[number[word] for word in text.split() if word in number] for text in planted.text(2000)]
+    model = nearsay.train(lists, dim=16)
+    assert cosines(model.vectors, model.read_out(ngrams=False).vectors).min() > 0.9999
+
+
+def test_the_frame_changes_no_cosine_and_ignores_the_old_axes():
+    rng = np.random.default_rng(0)
+    vectors, turn = rng.normal(size=(3000, 20)).astype(np.float32), np.linalg.qr(rng.normal(size=(20, 20)))[0]
+    hashes, shares = rng.integers(2**63, size=3000), 0.1 / np.arange(1, 3001)
+    for dim in (20, 50):
+        one, other = (
+            frame.turned(each, frame.rotation(each, hashes, shares, dim, 0, Workspace(2)), Workspace(2))
+            for each in (vectors.copy(), (vectors @ turn).astype(np.float32))
+        )
+        np.testing.assert_allclose(one, other, atol=0.002)
+        np.testing.assert_allclose(one[::30] @ one.T, vectors[::30] @ vectors.T, atol=0.001)
+
+
+def test_vectors_stay_put_when_text_is_added(model):
+    more = nearsay.train(planted.text(8000) + planted.text(800, seed=1), dim=48)
+    assert cosines(model.vectors, more.vectors).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    "settings", [{"dim": 300}, {"dim": 4096}, {"dim": 100, "context": "document"}], ids=str
+)
+def test_the_read_out_stays_within_what_it_reserves(settings, monkeypatch):
+    model = nearsay.train(planted.text(600), min_count=8, **settings)
+    size, reserved, kept = len(model.vectors), [], []
+    monkeypatch.setattr(Workspace, "reserve", lambda self, size, purpose: reserved.append(size))
+    monkeypatch.setattr(Workspace, "keep", lambda self, array: kept.append(array.nbytes) or array)
+    tracemalloc.start()
+    try:
+        model.settings.method.read_out(model.part, size, Workspace(1))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert reserved[0] / 4 < peak < reserved[0] + sum(kept) + (2 << 20)
+
+
+def test_any_number_of_threads_gives_the_same_bits(model):
+    size = len(model.vectors)
+    for threads in (1, 5):
+        found = model.settings.method.read_out(model.part, size, Workspace(threads))
+        np.testing.assert_array_equal(found, model.vectors.vectors)
