@@ -193,6 +193,12 @@ def float_bits(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def float_of(_: Any, bits: Any) -> Any:
+    """The float32 that has the bits of a uint32."""
+    return types.float32(types.uint32), lambda _, builder, __, args: builder.bitcast(args[0], ir.FloatType())
+
+
+@intrinsic
 def dot_pairs(_: Any, left: Any, right: Any) -> Any:
     """Products of int16 lanes, added in neighbouring pairs as int32: one instruction on x86."""
     result = Lanes(types.int32, left.count // 2)

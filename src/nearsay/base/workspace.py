@@ -107,13 +107,17 @@ class Workspace:
     def reserve(self, size: int, purpose: str) -> None:
         """``claim`` memory for the arrays of a read-out, which cannot spill, so that ``keep`` leaves room for them."""
         remedy = "Raise --memory or --min-count, or lower --max-words or --dim."
-        if size > _SHELVED_PAST:
-            machine.trim()  # What counting freed is in pieces too small to use.
+        self.tidy(size)
         working = self.threads * _THREAD_BYTES // 3
         self.claim(size + working, purpose, remedy)
         if size > max(self.memory, _ALWAYS_GRANTED):
             raise self._refusal(size, purpose, remedy)
         self._reserved = size + working
+
+    def tidy(self, size: int) -> None:
+        """Before arrays of ``size`` bytes are made, hand back what was freed in pieces too small for them."""
+        if size > _SHELVED_PAST:
+            machine.trim()
 
     def threads_for(self, size: int, purpose: str) -> "Workspace":
         """This workspace, with as many of its threads as can have ``size`` bytes each."""

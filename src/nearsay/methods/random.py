@@ -10,7 +10,7 @@ from nearsay.base.workspace import Workspace
 from nearsay.text.vocabulary import mix
 
 # Each use draws from a stream of its own.
-ENVIRONMENT, SEQUENCE, INDEX, PERMUTATION, PLACEHOLDER, PROJECTION, ANCHOR = range(7)
+ENVIRONMENT, SEQUENCE, INDEX, PERMUTATION, PLACEHOLDER, ANCHOR = range(6)
 
 LANES = 128
 """Kernels work on this many numbers of a vector at a time."""

@@ -1,9 +1,9 @@
 """Learn from the vectors which differences in spelling are real word forms.
 
 The pairs of a rule are a mixture: real ones, such as *walk* and *walked*, whose vectors are close, and
-accidents, such as *need* and *ne*, which are as close as any two words of their kinds. Expectation maximisation finds the odds
-of a real pair for each rule and each length of stem. The idea of testing rules on vectors is from Soricut and
-Och, "Unsupervised Morphology Induction Using Word Embeddings".
+accidents, such as *need* and *ne*, which are as close as any two words of their kinds. Expectation maximisation
+finds the odds of a real pair for each rule and each length of stem. The idea of testing rules on vectors is from
+Soricut and Och, "Unsupervised Morphology Induction Using Word Embeddings".
 """
 
 from collections import Counter

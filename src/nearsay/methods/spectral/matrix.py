@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearsay.base.arrays import Array, aligned_zeros, spans
+from nearsay.base.arrays import Array, aligned_zeros
 from nearsay.base.errors import SettingError
 from nearsay.base.workspace import Workspace
 from nearsay.methods import random
@@ -18,6 +18,7 @@ from nearsay.methods.contexts import LABELS
 from nearsay.methods.planes import Plane
 from nearsay.methods.spectral.product import (
     MAX_COLUMNS,
+    NONZEROS,
     PANEL,
     Cells,
     Sparse,
@@ -26,6 +27,7 @@ from nearsay.methods.spectral.product import (
     multiply,
     new_panel,
     pack,
+    sketch,
 )
 from nearsay.methods.spectral.roots import Limits, Roots
 from nearsay.tally.part import Part
@@ -69,18 +71,14 @@ class Matrix:
     stage: str
     work: Workspace
 
-    def noise(self, width: int, seed: int) -> Panels:
-        """Random numbers, each from the hash of its column's word."""
-
-        def fill(block: Block, start: int, panel: Array) -> None:
-            def draw(span: slice) -> None:
-                keys = self.column_keys[span] + np.uint64(block.plane << 16 | start)
-                numbers = random.uniform(keys, seed, random.PROJECTION, PANEL)[:, :PANEL]
-                pack(numbers.astype(np.float32), 0, block.column_scales[span], panel[span], self.work)
-
-            self.work.run(draw, spans(len(panel), 4096))
-
-        return Panels(width, fill)
+    def sketch(self, width: int, seed: int) -> Array:
+        """Random Indexing of M's rows, which costs a fraction of a product with dense noise."""
+        out = aligned_zeros((len(self.row_scales), width), np.float32)
+        for block in self.blocks:
+            places = random.index_vectors(self.column_keys + np.uint64(block.plane), seed, width, NONZEROS)
+            sketch(block.roots, places, block.column_scales, out, self.work)
+        out *= self.row_scales[:, None]
+        return out
 
     def multiply(self, right: Panels) -> Array:
         out = aligned_zeros((len(self.row_scales), right.width), np.float32)
@@ -137,6 +135,7 @@ def weighed(
     need = width * (4 * size + 2 * core) + (2 * PANEL + 24 * len(planes) + 80) * len(uses)
     work.reserve(max(need, later), f"Reading out {size:,} vectors")
     roots = Roots(part, len(uses), planes, limits, work)
+    work.tidy(need)
     uses = uses if planes == LABELS else roots.counts
     row_scales = ((roots.counts[:size] + ROW_SMOOTHING) ** -ROW_POWER).astype(np.float32)
     column_scales = ((uses + COLUMN_SMOOTHING) ** -COLUMN_POWER).astype(np.float32)

@@ -8,6 +8,7 @@ A cell of the sparse matrix is 32 bits. The low ones are its column. The others 
 float from 1 to 2**32 with five bits of exponent and as many of fraction as remain.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,15 +18,18 @@ from numba import float32, int64, uint32, uint64
 
 from nearsay.base.arrays import Array, aligned_zeros, offsets_of, release, spans, spans_by_cost
 from nearsay.base.jit import inline, kernel
-from nearsay.base.simd import float_bits, load, multiply_add, prefetch, store, view, zeros
+from nearsay.base.simd import float_bits, float_of, load, multiply_add, prefetch, store, view, zeros
 from nearsay.base.workspace import Workspace
 
 PANEL = 64
 MAX_COLUMNS = 1 << 24
 STRIP_CELLS = 1 << 19
+AHEAD = 24
+"""The product looks so many cells ahead, so as many of any value follow the last."""
+NONZEROS = 3
+"""In an index vector of ``sketch``."""
 
 _HALF = PANEL // 2
-_AHEAD = 24
 _WEIGHT_SCALE = 1 << 20
 
 
@@ -61,7 +65,8 @@ class Sparse:
         kinds = np.uint32, np.uint32, np.float32
         _sort_keys(Cells(*map(np.asarray, weights, kinds)), mask, keys)
         keys.sort()
-        cells, offsets = keys.astype(np.uint32), offsets_of(np.bincount(rows, minlength=shape[0]))
+        cells = np.zeros(len(keys) + AHEAD, np.uint32)
+        cells[: len(keys)], offsets = keys, offsets_of(np.bincount(rows, minlength=shape[0]))
         strips = [
             Strip(span.start, cells, offsets[span], offsets[1:][span])
             for span in spans_by_cost(offsets, STRIP_CELLS // 8)
@@ -162,14 +167,14 @@ class _Target(NamedTuple):
 
 @kernel
 def _multiply(strip: Strip, mask: int, panel: Array, out: _Target) -> None:
-    cells, last = strip.cells, len(strip.cells) - 1
+    cells = strip.cells
     for row in range(len(strip.starts)):
         low = high = zeros(float32, _HALF)
-        for i in range(strip.starts[row], strip.stops[row]):
-            ahead = (cells[uint64(min(i + _AHEAD, last))] & mask) * _HALF
+        for i in range(uint64(strip.starts[row]), uint64(strip.stops[row])):
+            ahead = (cells[i + uint64(AHEAD)] & mask) * _HALF
             for line in range(0, _HALF, 16):
                 prefetch(panel, ahead + line)
-            cell = cells[uint64(i)]
+            cell = cells[i]
             value = view((((zeros(uint32, _HALF) + cell) & ~mask) >> 4) + 0x3F800000, float32)
             pairs = load(panel, (cell & mask) * _HALF, _HALF)
             low = multiply_add(view(pairs << 16, float32), value, low)
@@ -196,9 +201,30 @@ def multiply(
     else:
         target = _Target(scales, np.zeros((0, 0), np.uint32), out, column)
 
+    _by_strips(matrix, lambda strip: _multiply(strip, matrix.column_mask, panel, target), work)
+
+
+@kernel
+def _sketch(strip: Strip, mask: int, places: Array, scales: Array, out: Array) -> None:
+    for row in range(len(strip.starts)):
+        sums = out[strip.first + row]
+        for i in range(uint64(strip.starts[row]), uint64(strip.stops[row])):
+            cell = strip.cells[i]
+            column = uint64(cell & mask)
+            value = float_of(((cell & ~mask) >> 4) + 0x3F800000) * scales[column]
+            for k in range(NONZEROS):
+                sums[places[column * uint64(NONZEROS) + uint64(k)]] += -value if k & 1 else value
+
+
+def sketch(matrix: Sparse, places: Array, scales: Array, out: Array, work: Workspace) -> None:
+    """Add to ``out`` the product of ``matrix`` and a ternary index vector for each column, times its scale."""
+    _by_strips(matrix, lambda strip: _sketch(strip, matrix.column_mask, places.ravel(), scales, out), work)
+
+
+def _by_strips(matrix: Sparse, function: Callable[[Strip], None], work: Workspace) -> None:
     def some(first: int) -> None:
         for strip in matrix.strips[first::tasks]:
-            _multiply(_read_only(strip), matrix.column_mask, panel, target)
+            function(_read_only(strip))
             release(strip.cells)
 
     tasks = min(len(matrix.strips), 6 * work.threads)

@@ -34,7 +34,7 @@ def read_out(
     width = -(-min(dim + SPARE_COLUMNS, size) // PANEL) * PANEL
     with one_blas_thread():
         core, whole = weighed(part, size, planes, width, _later_bytes(size, width, dim, ngrams, work), work)
-        svd, counts = randomised_svd([core, whole], core.noise(width, seed), work), whole.counts
+        svd, counts = randomised_svd([core, whole], width, seed, work), whole.counts
         links = pulls.companions(whole, planes[0]) if planes[0].within == PARAGRAPH else None
         del core, whole  # They hold most of the memory.
         transform = _leading(svd, dim, counts.sum() + part.counts[size:].sum())

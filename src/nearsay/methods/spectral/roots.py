@@ -14,7 +14,7 @@ from nearsay.base.arrays import Array, spans_by_cost
 from nearsay.base.jit import inline, kernel
 from nearsay.base.workspace import Workspace, per_thread
 from nearsay.methods.planes import Plane
-from nearsay.methods.spectral.product import STRIP_CELLS, Sparse, Strip, column_mask, make_cell
+from nearsay.methods.spectral.product import AHEAD, STRIP_CELLS, Sparse, Strip, column_mask, make_cell
 from nearsay.methods.spectral.repeats import damped, step_of
 from nearsay.tally.cells import read_cell
 from nearsay.tally.part import Part
@@ -123,14 +123,16 @@ class Roots:
         longest = int(np.diff(part.rows.offsets[: height + 1]).max(initial=0))
         row = per_thread(lambda: _Unpacked(np.empty(longest, np.uint32), np.zeros((2, longest), np.float32)))
 
+        most = max(part.rows.offsets[span.stop] - part.rows.offsets[span.start] for span in self._spans)
+        room = per_thread(lambda: np.zeros(most + AHEAD, np.uint32))
+
         def decode(span: slice) -> _Decoded:
             data, offsets = part.rows.take(np.arange(span.start, span.stop))
             starts, core_stops, stops = np.empty((3, len(limits), len(offsets) - 1), np.int64)
-            out = _Decoded(
-                np.empty(len(data), np.uint32), starts, core_stops, stops, np.empty(len(offsets) - 1)
-            )
-            out.cells.resize(_decode(data, offsets, shape, row(), out), refcheck=False)
-            return out._replace(cells=work.keep(out.cells))
+            out = _Decoded(room(), starts, core_stops, stops, np.empty(len(offsets) - 1))
+            count = _decode(data, offsets, shape, row(), out)
+            # Shrinking an array in place would leave a quarter as much again in holes.
+            return out._replace(cells=work.keep(out.cells[: count + AHEAD].copy()))
 
         self._decoded = work.run(decode, self._spans, "Weighting")
         self.counts = part.counts[:height] * np.concatenate([each.shares for each in self._decoded])

@@ -18,6 +18,9 @@ Right = TypeVar("Right")
 class Operator(Protocol[Right]):
     """A matrix M. ``Right`` is a matrix with a row for each column of M, in the operator's own form."""
 
+    def sketch(self, width: int, seed: int) -> Array:
+        """M times a random matrix of ``width`` columns."""
+
     def multiply(self, right: Right) -> Array:
         """M times ``right``."""
 
@@ -33,9 +36,9 @@ class Decomposition(NamedTuple):
     values: Array
 
 
-def randomised_svd(rounds: Sequence[Operator[Right]], noise: Right, work: Workspace) -> Decomposition:
+def randomised_svd(rounds: Sequence[Operator[Right]], width: int, seed: int, work: Workspace) -> Decomposition:
     """One power iteration with each of ``rounds``: the last is M, and the others are corners of it."""
-    sample = rounds[0].multiply(noise)
+    sample = rounds[0].sketch(width, seed)
     for matrix in rounds:
         between = matrix.multiply_transposed(_orthonormal(sample, work))
         del sample  # So that two are never held at once.
