@@ -36,7 +36,9 @@ class Decomposition(NamedTuple):
     values: Array
 
 
-def randomised_svd(rounds: Sequence[Operator[Right]], width: int, seed: int, work: Workspace) -> Decomposition:
+def randomised_svd(
+    rounds: Sequence[Operator[Right]], width: int, seed: int, work: Workspace
+) -> Decomposition:
     """One power iteration with each of ``rounds``: the last is M, and the others are corners of it."""
     sample = rounds[0].sketch(width, seed)
     for matrix in rounds:
