@@ -60,7 +60,9 @@ class Bench:
         return path
 
     def corpus(self, name):
-        """wiki-1 to wiki-4, wiki-all, small (100 KB of wiki-3), or the path of any text file."""
+        """wiki-1 to wiki-4, wiki-all, small (100 KB of wiki-3), a language such as ko, or any text file."""
+        if (packed := self.data / "languages" / name / "text.txt.xz").exists():
+            return self.made(f"{name}.txt", lambda: [lzma.decompress(packed.read_bytes())])
         if name == "small":
             return self.made("small.txt", lambda: [self.corpus("wiki-3").read_text()[:100_000]])
         if not name.startswith("wiki-") or Path(name).exists():
@@ -116,6 +118,10 @@ class Bench:
 def mib(figures):
     """The peak memory in MiB, which is what ``--memory`` counts in."""
     return round(figures["peak_mb"] * 1e6 / 2**20)
+
+
+def cost(figures):
+    return figures["seconds"], mib(figures)
 
 
 def seconds(function, repeat=1):

@@ -5,7 +5,7 @@ import lzma
 import warnings
 
 import numpy as np
-from common import NEARSAY, Bench, header, row
+from common import NEARSAY, Bench, header, mib, row
 from measure import measure
 from scipy.stats import spearmanr
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -75,13 +75,13 @@ def newsgroups(bench):
 
 def cost(bench):
     """``nearsay embed`` on each line of wiki-1 and of wiki-all, with vectors from wiki-1."""
-    header("Text", "Rows", "Seconds", "Peak MB")
+    header("Text", "Rows", "Seconds", "Peak MiB")
     for name in ("wiki-1", "wiki-all"):
         out = bench.work / "embedded.npy"
         figures = measure(
             NEARSAY, "embed", bench.model("wiki-1"), bench.corpus(name), "--format", "lines", "-o", out
         )
-        row(name, f"{len(np.load(out, 'r')):,}", figures["seconds"], figures["peak_mb"])
+        row(name, f"{len(np.load(out, 'r')):,}", figures["seconds"], mib(figures))
         out.unlink()
 
 

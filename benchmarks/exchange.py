@@ -5,7 +5,7 @@ import lzma
 import warnings
 from collections import Counter
 
-from common import NEARSAY, Bench, header, row
+from common import NEARSAY, Bench, cost, header, row
 from measure import measure
 
 import nearsay
@@ -26,13 +26,13 @@ OUTPUTS = [
 def formats(bench):
     """Whole commands on the wiki-1 model. The import is timed through one query."""
     model = bench.model("wiki-1")
-    header("Output", "MB", "Export, s", "Peak MB", "Import, s", "Peak MB")
+    header("Output", "MB", "Export, s", "Peak MiB", "Import, s", "Peak MiB")
     for name, *options in OUTPUTS:
         path = bench.work / name
-        written = measure(NEARSAY, "export", model, path, *options)
-        read = ["", ""] if path.is_dir() else measure(NEARSAY, "similar", path, "king").values()
+        written = cost(measure(NEARSAY, "export", model, path, *options))
+        read = ["", ""] if path.is_dir() else cost(measure(NEARSAY, "similar", path, "king"))
         size = sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
-        row(" ".join([name, *options]), round(size / 1e6), *written.values(), *read)
+        row(" ".join([name, *options]), round(size / 1e6), *written, *read)
 
 
 def agreement(bench):

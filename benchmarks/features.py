@@ -32,8 +32,8 @@ def first_run(bench):
                 bench.corpus("small"),
                 "-o",
                 bench.work / "timed.nearsay",
-                "--method",
-                method,
+                f"--method={method}",
+                "--force",
             )
             first, second = (measure(*command, NUMBA_CACHE_DIR=cache)["seconds"] for _ in range(2))
         row(method, first, second, first - second)
@@ -77,11 +77,11 @@ def commands(bench):
         )
         for command in (
             ("--help",),
-            ("train", text, "-o", work / "timed.nearsay"),
+            ("train", text, "-o", work / "timed.nearsay", "--force"),
             ("update", work / "timed.nearsay", small, "--no-vectors"),
             ("forget", work / "timed.nearsay", small, "--no-vectors"),
             ("refresh", work / "timed.nearsay"),
-            ("merge", model, other, "-o", work / "timed.nearsay"),
+            ("merge", model, other, "-o", work / "timed.nearsay", "--force"),
             ("info", model),
             ("similar", model, "first"),
             ("analogy", model, "is", "was", "are"),
@@ -89,6 +89,9 @@ def commands(bench):
             ("fill", model, "the ?"),
             ("evaluate", model, "--analogies", bench.questions),
             ("export", model, work / "timed.txt"),
+            ("embed", model, text, "-o", work / "timed.npy"),
+            ("index", text, "-o", work / "timed.index"),
+            ("search", work / "timed.index", "the first war"),
             ("phrases", text),
             ("synonyms", model),
             ("drift", model, other),
@@ -139,6 +142,7 @@ def shapes(bench):
         "millions of ids": bench.made(
             "ids.txt", lambda: (" ".join(f"id{n}" for n in line) + "\n" for line in ids.tolist())
         ),
+        "Korean": bench.corpus("ko"),
         "token lists from a generator": lambda: (line.split() for line in lines),
         "JSON Lines": bench.made(
             "shape.jsonl", lambda: (json.dumps({"text": each}) + "\n" for each in articles)

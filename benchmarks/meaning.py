@@ -1,6 +1,5 @@
 """Do the vectors follow meaning? Scores in three languages, lookalikes, guesses, and growth with the text."""
 
-import lzma
 import sys
 from functools import cache
 
@@ -14,24 +13,16 @@ SIMLEX_LINES = {"adjectives": slice(111), "nouns": slice(111, 777), "verbs": sli
 SAMPLE = 3000
 
 
-def text(bench, name):
-    if name.startswith("wiki-"):
-        return bench.corpus(name)
-    return bench.made(
-        f"{name}.txt", lambda: [lzma.decompress((bench.data / f"languages/{name}/text.txt.xz").read_bytes())]
-    )
-
-
 @cache
 def model(bench, name):
-    return nearsay.train(text(bench, name))
+    return nearsay.train(bench.corpus(name))
 
 
 @cache
 def fasttext(bench, name):
     out = bench.work / f"fasttext-{name}.bin"
     if not out.exists():
-        measure(sys.executable, HERE / "peers.py", "fasttext", bench.tokenised(str(text(bench, name))), out)
+        measure(sys.executable, HERE / "peers.py", "fasttext", bench.tokenised(name), out)
     return nearsay.load_vectors(out)
 
 

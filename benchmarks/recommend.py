@@ -4,7 +4,7 @@ import lzma
 import time
 
 import numpy as np
-from common import NEARSAY, Bench, header, row, seconds
+from common import NEARSAY, Bench, header, mib, row, seconds
 from measure import measure
 from scipy.sparse import diags_array
 
@@ -86,17 +86,16 @@ def cost(bench):
             anywhere = (100_000 ** rng.random((10_000, 4))).astype(int) - 1
             yield "".join(" ".join(map(str, set(each))) + "\n" for each in np.c_[aisles, anywhere].tolist())
 
-    header("Baskets", "Items", "Command, s", "Peak MB", "Next call in Python, ms")
+    header("Baskets", "Items", "Command, s", "Peak MiB", "Next call in Python, ms")
     for name, source, given in (
         ("invoices", bench.data / "baskets/online-retail.txt.xz", ["22423", "22699"]),
         ("made up", bench.made("baskets.txt", made_up), ["5", "1234", "77777"]),
     ):
         path = bench.work / f"{source.name}.nearsay"
-        if not path.exists():
-            nearsay.train(source, context="basket").save(path, vectors=False)
+        nearsay.train(source, context="basket").save(path, vectors=False, force=True)
         figures, model = measure(NEARSAY, "recommend", path, *given, repeat=3), nearsay.load(path)
         later = seconds(lambda model=model, given=given: nearsay.recommend(model, given), repeat=21)
-        row(name, f"{model.info()['distinct']:,}", figures["seconds"], figures["peak_mb"], 1000 * later)
+        row(name, f"{model.info()['distinct']:,}", figures["seconds"], mib(figures), 1000 * later)
 
 
 if __name__ == "__main__":

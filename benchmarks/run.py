@@ -18,11 +18,14 @@ OURS = {
 }
 
 
+def scores(bench, vectors):
+    """The tests are English, so other text is only timed."""
+    return bench.scores(vectors) if bench.args.corpus.startswith("wiki-") else dict.fromkeys(SCORES, "")
+
+
 def peer(bench, name):
-    out = bench.work / f"{name}.bin"
-    return measure(
-        sys.executable, HERE / "peers.py", name, bench.tokenised(bench.args.corpus), out
-    ) | bench.scores(out)
+    out, tokens = bench.work / f"{name}.bin", bench.tokenised(bench.args.corpus)
+    return measure(sys.executable, HERE / "peers.py", name, tokens, out) | scores(bench, out)
 
 
 def chart(results, path):
@@ -47,7 +50,7 @@ def chart(results, path):
 def main():
     bench = Bench(
         __doc__,
-        corpus={"default": "wiki-1", "help": "wiki-1, wiki-all or a text file"},
+        corpus={"default": "wiki-1", "help": "wiki-1, wiki-all, ko or a text file"},
         slow={
             "action": "store_true",
             "help": "also run the slow peers that peers.json lacks for this hardware",
@@ -61,7 +64,7 @@ def main():
     for name, options in list(OURS.items())[: 2 if bench.args.default else None]:
         bench.train(bench.corpus("small"), "timed", *options)  # Compiles the kernels.
         figures, model = bench.train(bench.corpus(corpus), "timed", *options, repeat=3)
-        results[name] = figures | bench.scores(model)
+        results[name] = figures | scores(bench, model)
     for name in PEERS:
         if bench.args.slow and name not in results | cached:
             cached[name] = peer(bench, name)

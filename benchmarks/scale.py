@@ -8,14 +8,14 @@ import zlib
 
 import numpy as np
 import psutil
-from common import Bench, header, mib, row, seconds
+from common import Bench, cost, header, mib, row, seconds
 
 import nearsay
 from nearsay.store.manifest import read_manifest
 
 
 def timed(figures):
-    return figures["seconds"], mib(figures), figures["disk_mb"]
+    return *cost(figures), figures["disk_mb"]
 
 
 def threads(bench):
@@ -79,7 +79,11 @@ def awkward(bench):
     )
     header("input", "seconds", "peak MiB", "disk MB")
     for name, (source, *options) in {
-        "ten baskets of 10,000 items": (bench.made("baskets.txt", lambda: baskets), "--context", "basket"),
+        "ten baskets of 10,000 items": (
+            bench.made("long-baskets.txt", lambda: baskets),
+            "--context",
+            "basket",
+        ),
         "100 million empty lines, then 100 KB": (
             bench.made("empty.txt", lambda: ["\n" * 10**8, bench.corpus("small").read_text()]),
         ),

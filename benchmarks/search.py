@@ -11,7 +11,7 @@ from itertools import islice
 import bm25s
 import numpy as np
 import Stemmer
-from common import NEARSAY, Bench, header, row, seconds
+from common import NEARSAY, Bench, header, mib, row, seconds
 from measure import measure
 
 import nearsay
@@ -121,10 +121,10 @@ def scale(bench):
         times.append(1000 * (time.perf_counter() - start))
     disk = sum(file.stat().st_size for file in path.rglob("*")) / 1e6
     header(
-        "Documents", "Text MB", "Index, s", "Peak MB", "Disk MB", "Search, s", "Query, ms", "95% under, ms"
+        "Documents", "Text MB", "Index, s", "Peak MiB", "Disk MB", "Search, s", "Query, ms", "95% under, ms"
     )
     sizes = f"{len(texts):,}", source.stat().st_size / 1e6
-    row(*sizes, made["seconds"], made["peak_mb"], disk, asked["seconds"], *np.percentile(times[1:], [50, 95]))
+    row(*sizes, made["seconds"], mib(made), disk, asked["seconds"], *np.percentile(times[1:], [50, 95]))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 
 import numpy as np
-from common import NEARSAY, Bench, header, row
+from common import NEARSAY, Bench, header, mib, row
 from measure import measure
 from wordnet import OPTION, WordNet
 
@@ -171,9 +171,7 @@ def limits(bench):
             if not (needed := re.search(r"needs (\d+)M", stderr)):
                 break
             limit = int(needed[1])
-        free, held = (
-            measure(*command, *more)["peak_mb"] / 1.048576 for more in ([], ["--memory", f"{limit}M"])
-        )
+        free, held = (mib(measure(*command, *more)) for more in ([], ["--memory", f"{limit}M"]))
         row(f"`{name}`", free, limit, held)
 
 

@@ -37,12 +37,6 @@ def outside_links(pattern, replacement, text):
     )
 
 
-def language(bench, code):
-    return bench.made(
-        f"{code}.txt", lambda: [lzma.decompress((bench.data / f"languages/{code}/text.txt.xz").read_bytes())]
-    )
-
-
 def wikipedia(bench):
     """Each rule on wiki-1, as the mean of the seeds."""
     text = bench.corpus("wiki-1").read_text()
@@ -78,7 +72,7 @@ def newsgroups(bench):
 def chinese(bench):
     """Chinese Wikipedia, 40 MB, from the raw file."""
     header("tokenizer", "seconds", "words", "WordSim-240", "pairs known", "WordSim-297", "pairs known")
-    figures, path = bench.train(language(bench, "zh"), "zh")
+    figures, path = bench.train(bench.corpus("zh"), "zh")
     vectors = nearsay.load_vectors(path)
     found = [nearsay.evaluate_pairs(vectors, bench.data / f"languages/zh/wordsim{n}.txt") for n in (240, 297)]
     cells = [cell for each in found for cell in (each["spearman"], f"{each['coverage']:.0%}")]
@@ -103,7 +97,7 @@ def stages(bench):
         for i in range(0, 5_000_000, 10)
     )
     texts = {name: bench.corpus(name) for name in ("wiki-1", "wiki-all")} | {
-        "Korean": language(bench, "ko"),
+        "Korean": bench.corpus("ko"),
         "3M distinct ids": bench.made("ids.txt", lambda: ids),
         "empty lines": bench.made("empty.txt", lambda: ["\n" * 50_000_000, "the end"]),
     }

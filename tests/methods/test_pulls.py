@@ -2,17 +2,21 @@
 
 import tracemalloc
 from collections import defaultdict
+from types import SimpleNamespace
 
 import numpy as np
 import planted
 import pytest
+from scipy.linalg import polar
 
 import nearsay
 from nearsay.base.arrays import unit
 from nearsay.base.workspace import Workspace
+from nearsay.methods import random
 from nearsay.methods.spectral import frame, pulls
 from nearsay.methods.spectral.matrix import weighed
 from nearsay.methods.spectral.product import Cells
+from nearsay.vectors.forms import Forms
 
 NOUNS = [
     stem for (_, word_class), stems in planted.STEMS_OF.items() if word_class == "noun" for stem in stems
@@ -57,6 +61,15 @@ def test_companions_equal_their_plain_statement():
     np.testing.assert_allclose(found, expected, atol=0.005)
     nearest = [model.vectors.index_to_key[found[model.vectors.get_index(city)].argmax()] for city in CITIES]
     assert np.mean(np.array(nearest) == STATES * 2) > 0.95
+
+
+def test_a_companion_makes_up_some_share_of_the_contexts():
+    met = Cells(np.array([2, 3]), np.array([1, 1]), np.array([0.0012, 0.001]) * 182 * 1020)
+    matrix = SimpleNamespace(
+        counts=np.array([1e9, 2000, 1000, 1000]),
+        heavy_cells=lambda floors, sift: sift(met.take(met.values >= floors[met.rows])),
+    )
+    assert pulls.companions(matrix, nearsay.Model().settings.method.planes[0]).rows.tolist() == [2]
 
 
 def test_a_city_takes_the_weak_directions_of_its_state():
@@ -138,6 +151,14 @@ def test_a_regular_form_with_a_far_vector_pulls_little():
     assert chances[10:300].min() > 0.95
 
 
+def test_a_rule_with_few_pairs_is_doubted():
+    stems = unit(np.random.default_rng(0).normal(size=(300, 100))).astype(np.float32)
+    words = NOUNS + [noun + "s" for noun in NOUNS] + [noun + "y" for noun in NOUNS[:20]]
+    forms = Forms(words, np.vstack([stems, stems, stems[:20]]).__getitem__)
+    common, rare = (forms.odds(NOUNS[50], NOUNS[50] + ending) for ending in "sy")
+    assert rare < common / 5
+
+
 @pytest.mark.parametrize("spell", ["sku-{:04}".format, int])
 def test_ids_are_left_alone(spell):
     number = {word: spell(i) for i, word in enumerate(planted.LEXICON)}
@@ -157,6 +178,17 @@ def test_the_frame_changes_no_cosine_and_ignores_the_old_axes():
         )
         np.testing.assert_allclose(one, other, atol=0.002)
         np.testing.assert_allclose(one[::30] @ one.T, vectors[::30] @ vectors.T, atol=0.001)
+
+
+def test_the_frame_equals_its_plain_statement():
+    rng = np.random.default_rng(0)
+    vectors, hashes = rng.normal(size=(3000, 20)).astype(np.float32), rng.integers(2**63, size=3000)
+    shares = 0.1 / np.arange(1, 3001)
+    anchors = random.uniform(hashes, 0, random.ANCHOR, 20)[:, :20] * (shares / (shares + 0.0002))[:, None]
+    expected = polar(vectors.T @ vectors @ vectors.T @ anchors)[0]
+    np.testing.assert_allclose(
+        frame.rotation(vectors, hashes, shares, 20, 0, Workspace(2)), expected, atol=0.001
+    )
 
 
 def test_vectors_stay_put_when_text_is_added(model):

@@ -38,6 +38,30 @@ def test_the_product(texts):
             assert np.linalg.norm(out - expected) < 0.003 * np.linalg.norm(expected)
 
 
+def test_the_sketch_is_a_product_with_index_vectors(texts):
+    model = nearsay.train(texts, dim=8, repeats="count")
+    size, work, rng = len(model.vectors), Workspace(2), np.random.default_rng(0)
+    roots = Roots(model.part, size, model.settings.method.planes, [Limits(size, size)] * 3, work)
+    places, scales = rng.integers(64, size=(size, 3), dtype=np.uint16), rng.random(size, np.float32)
+    index, out = np.zeros((size, 64)), np.zeros((size, 64), np.float32)
+    np.add.at(index, (np.arange(size)[:, None], places), [1, -1, 1])
+    product.sketch(roots.whole(0), places, scales, out, work)
+    np.testing.assert_allclose(out, np.sqrt(counts(model, "near")) * scales @ index, atol=0.01)
+
+
+def test_the_scales_and_the_core():
+    words = [f"w{i}" for i in range(50_000)]
+    model = nearsay.train([words, words[:100]], min_count=1, repeats="count", window=1)
+    core, whole = matrix.weighed(model.part, 50_000, model.settings.method.planes, 64, 0, Workspace(1))
+    assert len(core.row_scales) == len(core.column_keys) == 10_000
+    np.testing.assert_allclose(whole.row_scales, (model.part.counts + 100) ** -0.42, rtol=1e-5)
+    np.testing.assert_allclose(whole.blocks[0].column_scales, (model.part.counts + 10) ** -0.26, rtol=1e-5)
+
+
+def test_every_dimension_is_used(texts):
+    assert np.linalg.matrix_rank(nearsay.train(texts, dim=64).vectors.vectors, tol=1e-4) == 64
+
+
 def test_the_vectors_are_the_leading_singular_vectors(texts, monkeypatch):
     monkeypatch.setattr(pulls, "COMPANION_PULL", 0)
     model = nearsay.train(texts, dim=7, ngrams=False, repeats="count")
