@@ -5,7 +5,7 @@ import nearsay
 from nearsay.base.arrays import offsets_of
 from nearsay.base.workspace import Workspace
 from nearsay.tally import occurrences
-from nearsay.tally.addition import Term, add_rows
+from nearsay.tally.addition import SignedRows, add_rows
 from nearsay.tally.part import canonical_order
 from nearsay.tally.rows import Layout, Rows
 from nearsay.text.vocabulary import Interner, Vocabulary
@@ -49,7 +49,7 @@ def test_rows_add_and_pack_as_described(layout):
     unpacked = np.zeros_like(matrix)
     rows.add_to(unpacked, np.arange(16), np.arange(16), 1, layout)
     np.testing.assert_array_equal(unpacked, matrix)
-    term = Term(1, rows, np.arange(16) // 2, np.zeros(0, np.int32))
+    term = SignedRows(1, rows, np.arange(16) // 2, np.zeros(0, np.int32))
     [data] = add_rows([term], np.zeros(8, np.int64), layout, 0, Workspace()).bands
     assert data.tobytes() == b"".join(pack(row, layout.dense) for row in matrix[::2] + matrix[1::2])
 

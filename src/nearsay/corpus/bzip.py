@@ -26,7 +26,7 @@ class Bits(NamedTuple):
     def then(self, other: "Bits") -> "Bits":
         return Bits(self.value << other.size | other.value, self.size + other.size)
 
-    def part(self, start: int, size: int) -> int:
+    def field(self, start: int, size: int) -> int:
         """Some of the bits as a number, or -1 if they run past the end."""
         rest = self.size - start - size
         return self.value >> rest & ((1 << size) - 1) if rest >= 0 else -1
@@ -65,7 +65,7 @@ def _stretches(source: IO[bytes]) -> Iterator[Bits]:
 
 def _unpacked(block: Bits) -> tuple[Bits, Iterable[bytes] | None]:
     """A stretch, and its bytes if it is a whole block. Of one that swells, only the first are unpacked at once."""
-    if block.part(0, _MARK_BITS) != _BLOCK or (check := block.part(_MARK_BITS, _CHECK_BITS)) < 0:
+    if block.field(0, _MARK_BITS) != _BLOCK or (check := block.field(_MARK_BITS, _CHECK_BITS)) < 0:
         return block, None
     padding = -block.size % 8
     ended = block.then(Bits((_END << _CHECK_BITS | check) << padding, _MARK_BITS + _CHECK_BITS + padding))
@@ -100,13 +100,13 @@ def chunks(source: IO[bytes], work: Workspace) -> Iterator[bytes]:
             stretch, output = _unpacked(broken.then(stretch))
             if not output:
                 break
-        check, broken = stretch.part(_MARK_BITS, _CHECK_BITS), None
+        check, broken = stretch.field(_MARK_BITS, _CHECK_BITS), None
         if is_open and output:
             yield from output
             total = (total << 1 & 0xFFFFFFFF | total >> 31) ^ check
-        elif is_open and stretch.part(0, _MARK_BITS) == _END and check == total:
+        elif is_open and stretch.field(0, _MARK_BITS) == _END and check == total:
             size = (stretch.size - _MARK_BITS - _CHECK_BITS) // 8
-            after = stretch.part(stretch.size - size * 8, size * 8).to_bytes(size)
+            after = stretch.field(stretch.size - size * 8, size * 8).to_bytes(size)
             number, total = number + 1, 0
             if stretch.size > _LONGEST_BLOCK_BITS or not (gap := re.fullmatch(rb"\0*(BZh[1-9])?", after)):
                 break

@@ -73,7 +73,7 @@ class File:
     name: str
     stop: int | None
     start: int = 0
-    is_part: bool = False
+    is_range: bool = False
     is_serial: bool = False
 
     @property

@@ -15,7 +15,7 @@ from nearsay.corpus.files import File
 from nearsay.corpus.options import Reading
 from nearsay.corpus.streams import Member, members
 from nearsay.corpus.summary import Summary
-from nearsay.corpus.tables import Table
+from nearsay.corpus.tables import Sheet
 
 Source = str | os.PathLike[str] | Iterable[Any]
 
@@ -89,7 +89,7 @@ class Input:
         format: One of ``FORMATS``. Items from Python are ``objects`` if they are mappings, and else ``items``.
         head: How a text file starts.
         chunks: All its text, with the head.
-        is_start: False for a later part of a file, which has no mark or header to look at.
+        is_start: False for a later range of a file, which has no mark or header to look at.
     """
 
     name: str
@@ -124,8 +124,8 @@ class Input:
     def _rows(self, fields: Sequence[Field]) -> Iterator[Row]:
         raise NotImplementedError
 
-    def table(self) -> Table:
-        return Table(self.chunks, self.name, self.format, self.summary)
+    def sheet(self) -> Sheet:
+        return Sheet(self.chunks, self.name, self.format, self.summary)
 
 
 class Given(Input):
@@ -169,7 +169,7 @@ class Opened(Input):
         if self.format == "parquet":
             return records.parquet(self.stream, self.name, fields)
         if self.format in TABLES:
-            return self.table().records(fields)
+            return self.sheet().records(fields)
         objects: Iterable[Mapping[str, Any]]
         if self.format == "jsonl":
             objects = records.json_objects(self.head if self.is_start else b"", self.chunks, self.name)

@@ -121,7 +121,7 @@ class BasketIntake(Intake):
         reading = source.reading
         items: Iterable[Any]
         if source.format in TABLES and not reading.field_names:
-            items = source.table().whole_rows()
+            items = source.sheet().whole_rows()
             if reading.header is None:
                 looks.check_not_a_table(sample := list(islice(items, _SAMPLE)), source.name)
                 items = chain(sample, items)

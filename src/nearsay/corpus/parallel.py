@@ -1,4 +1,4 @@
-"""Read several files, or parts of one, at the same time."""
+"""Read several files, or ranges of one, at the same time."""
 
 import re
 from collections import deque
@@ -23,11 +23,11 @@ _BOUNDARIES = {"line": re.compile(rb"\n"), "empty line": re.compile(rb"\n\r?\n")
 
 
 def split(file: File, reading: Reading, size: int, boundary: Boundary) -> list[File]:
-    """A file in parts of about ``size`` bytes, where it is plain UTF-8 that can be cut at lines."""
+    """A file in ranges of about ``size`` bytes, where it is plain UTF-8 that can be cut at lines."""
     kind, total = reading.format or named(file.path).format or "text", file.size or 0
     pattern = _BOUNDARIES.get(boundary if kind == "text" else "line")
     is_plain = kind in ("text", "lines", "jsonl") and not compression_of(file, reading)
-    if not pattern or not is_plain or total <= size or file.is_serial or file.is_part:
+    if not pattern or not is_plain or total <= size or file.is_serial or file.is_range:
         return [file]
     if not re.fullmatch("utf[-_]?8(-sig)?", reading.encoding.lower()):
         return [file]
@@ -41,7 +41,7 @@ def split(file: File, reading: Reading, size: int, boundary: Boundary) -> list[F
                 if match := pattern.search(raw.read(reach)):
                     cuts.add(start + match.end())
                     break
-    return [replace(file, start=start, stop=stop, is_part=True) for start, stop in pairwise(sorted(cuts))]
+    return [replace(file, start=start, stop=stop, is_range=True) for start, stop in pairwise(sorted(cuts))]
 
 
 def plan(files: list[File], reading: Reading, work: Workspace) -> tuple[int, Workspace]:

@@ -60,16 +60,16 @@ class Corpus:
         """Shares of about ``size`` bytes, whose tallies add up to the whole's. Each has a summary of its own."""
         group, held = [], 0
         for file in self.files:
-            for part in parallel.split(file, self.reading, size, self.boundary):
-                group.append(part)
-                if (held := held + (part.size or 0)) >= size * 0.9:
+            for each in parallel.split(file, self.reading, size, self.boundary):
+                group.append(each)
+                if (held := held + (each.size or 0)) >= size * 0.9:
                     yield replace(self, files=group, summary=Summary())
                     group, held = [], 0
         if group:
             yield replace(self, files=group, summary=Summary())
 
     def blocks(self, work: Workspace) -> Iterator[Block]:
-        """The text. Blocks of different files, or parts of one, may alternate between documents."""
+        """The text. Blocks of different files, or ranges of one, may alternate between documents."""
         total, done = self.size, 0
         readers, share = parallel.plan(self.files, self.reading, work)
         if total and self.can_shard and readers:

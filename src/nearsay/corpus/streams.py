@@ -71,7 +71,7 @@ def members(file: File, reading: Reading, summary: Summary, work: Workspace) -> 
         else:
             if file.start:
                 raw.seek(file.start)
-            stream = io.BufferedReader(_Window(raw, file.size if file.is_part else None, summary), _BUFFER)
+            stream = io.BufferedReader(_Window(raw, file.size if file.is_range else None, summary), _BUFFER)
         counted = 0  # Of a file that is read by seeking, and so through no window.
         if compression == "zip":
             for member in _inner(

@@ -17,7 +17,7 @@ _HEAD_LINES = 200
 _SEPARATOR = re.compile(r'"?sep=([^\w\s"]|\t)"?\s*')
 
 
-class Table:
+class Sheet:
     """The lines of a file of the format ``kind``, the first of which are held for a look at them."""
 
     def __init__(self, chunks: Iterable[bytes], name: str, kind: str, summary: Summary) -> None:

@@ -88,7 +88,7 @@ class Window(Context):
         return "empty line" if wrapped else "line"
 
 
-class Document(Context):
+class WholeDocument(Context):
     name = unit_name = "document"
     planes, labelled, is_ordered, unused, token_bytes = LABELS, True, False, _OF_A_WINDOW, 40
 
@@ -118,4 +118,6 @@ class Observations(Context):
         return Ledger.of(hashes, batch.weights, np.ones(len(hashes), np.int64))
 
 
-CONTEXTS: dict[str, Context] = {each.name: each for each in (Window(), Document(), Basket(), Observations())}
+CONTEXTS: dict[str, Context] = {
+    each.name: each for each in (Window(), WholeDocument(), Basket(), Observations())
+}

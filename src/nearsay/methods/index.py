@@ -15,7 +15,7 @@ from nearsay.base.keys import RESERVED
 from nearsay.base.workspace import Workspace
 from nearsay.corpus.intake import Intake
 from nearsay.corpus.options import Reading
-from nearsay.methods.contexts import Context, Document
+from nearsay.methods.contexts import Context, WholeDocument
 from nearsay.methods.method import read_out_setting
 from nearsay.methods.spectral import Spectral
 from nearsay.tally.ledger import Ledger, hash_units
@@ -46,7 +46,7 @@ class _NoStream(Intake):
         raise SettingError("To make an index, run nearsay index, or call nearsay.index in Python.")
 
 
-class _Identified(Document):
+class _Identified(WholeDocument):
     """Its batches come as observations, one document after another."""
 
     intake = _NoStream()
@@ -68,10 +68,10 @@ class Indexing(Spectral):
 
     name = "index"
     needs_vectors = False
-    contexts_allowed = (Document.name,)  # type: ignore[assignment]
+    contexts_allowed = (WholeDocument.name,)  # type: ignore[assignment]
 
     dim: int = read_out_setting(240)  # With the spare columns, that fills whole panels.
-    context: str = Document.name
+    context: str = WholeDocument.name
     ngrams: bool | None = read_out_setting(False)
     stemmer: str = read_out_setting("auto")
 

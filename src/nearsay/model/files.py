@@ -28,7 +28,7 @@ def state_of(snapshot: Snapshot) -> State:
         changed=manifest.changed,
         saved_read_out=manifest.read_out_version,
         known_table=snapshot.table() if snapshot.has_vectors else None,
-        known_summary=manifest.summary,
+        known_info=manifest.summary,
         saved_arrays={name: snapshot.array(name) for name in INDEX_ARRAYS if name in manifest.arrays},
     )
 
@@ -50,7 +50,7 @@ def contents_of(state: State, with_vectors: bool, derived: Callable[[], Arrays],
             tally_settings=state.settings.of_tally(),
             read_out_settings=state.settings.of_read_out(),
             read_out_version=state.read_out_version,
-            summary=state.summary(work),
+            summary=state.info(work),
             hidden_rows=hidden[hidden < state.shown_rows(work).max(initial=0)].tolist(),
             tools=state.tools,
             changed=state.changed,

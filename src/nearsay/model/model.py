@@ -160,11 +160,11 @@ class Model:
     @property
     def fingerprint(self) -> str:
         """A hash of the tally and the settings, equal exactly when they are."""
-        return self._state.summary(self.workspace()).fingerprint
+        return self._state.info(self.workspace()).fingerprint
 
     def info(self) -> dict[str, Any]:
         """``tokens``, ``words`` (with a vector), ``distinct`` (all words) and ``fingerprint``."""
-        return asdict(self._state.summary(self.workspace()))
+        return asdict(self._state.info(self.workspace()))
 
     def _read(self, source: Source, cluster: Any, reading: dict[str, Any], check: bool) -> State:
         """Some text as a sum of its own."""
@@ -323,7 +323,7 @@ class Model:
                     f"{target} has changed since this model was loaded, and saving would undo that. "
                     "Save it elsewhere, or load and change it inside: with nearsay.edit(path) as model"
                 )
-            targets.check_replaceable(target, lambda there: there.summary == state.summary(work))
+            targets.check_replaceable(target, lambda there: there.summary == state.info(work))
 
         with saving.telling_outcome(target):
             generation = saving.new_generation()

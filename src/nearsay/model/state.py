@@ -14,7 +14,7 @@ from nearsay.base.progress import log
 from nearsay.base.workspace import Workspace
 from nearsay.model.settings import Settings
 from nearsay.model.tools import Tools
-from nearsay.store.manifest import Summary, fingerprint
+from nearsay.store.manifest import Info, fingerprint
 from nearsay.tally.part import Part
 from nearsay.tally.tally import Tally
 from nearsay.text.custom import Tokenizer
@@ -42,7 +42,7 @@ class State:
     changed: bool | None = False
     saved_read_out: int | None = None
     known_table: Table | None = None
-    known_summary: Summary | None = None
+    known_info: Info | None = None
     saved_arrays: dict[str, Array] = field(default_factory=dict)
     derived: dict[str, Any] = field(default_factory=dict)
     _reading_out: Lock = field(default_factory=Lock)
@@ -132,13 +132,13 @@ class State:
                 "Put the words that belong together on one line, or in one list."
             )
 
-    def summary(self, work: Workspace) -> Summary:
-        if self.known_summary is None:
+    def info(self, work: Workspace) -> Info:
+        if self.known_info is None:
             part, words = self.part(work), len(self.shown_rows(work))
-            self.known_summary = Summary(
+            self.known_info = Info(
                 part.tokens, words, part.reaching(1), fingerprint(self.settings.flat(), part.content())
             )
-        return self.known_summary
+        return self.known_info
 
     def table(self, work: Callable[[], Workspace]) -> Table:
         if self.known_table is None:

@@ -1,6 +1,6 @@
 """From blocks of text to a tally, on this machine's threads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,8 +11,7 @@ from nearsay.tally.tally import Tally
 from nearsay.text.batch import batches
 from nearsay.text.custom import Tokenizer, apply_tokenizer, whole_paragraphs
 from nearsay.text.phrases import join_phrases
-from nearsay.text.stream import token_stream
-from nearsay.text.tokens import Tokens
+from nearsay.text.stream import noting_icu, token_stream
 
 _WORKING_BYTES = 120 << 20
 """For the kernels, the blocks on their way, and the smallest batch worth counting."""
@@ -34,14 +33,8 @@ class Job:
         if settings.text.items == "text":
             blocks = map(Block.with_items_as_text, blocks)
         icu: set[str] = set()
-
-        def stream() -> Iterator[Tokens]:
-            for tokens in token_stream(blocks, settings.text, work, self.check):
-                if tokens.icu:
-                    icu.add(tokens.icu)
-                yield tokens
-
+        stream = noting_icu(token_stream(blocks, settings.text, work, self.check), icu)
         method = settings.method
-        whole_units = batches(stream(), settings.text, method.kind.unit, method.costs, work)
+        whole_units = batches(stream, settings.text, method.kind.unit, method.costs, work)
         tally = method.tally(map(partial(join_phrases, settings=settings.text), whole_units), work)
         return replace(tally, icu=frozenset(icu))

@@ -19,7 +19,7 @@ GENERATION = re.compile(r"data-[0-9a-f]{16}")
 
 
 @dataclass(frozen=True)
-class Summary:
+class Info:
     """``words`` have a vector, and ``distinct`` counts the others too."""
 
     tokens: int
@@ -51,7 +51,7 @@ class Manifest:
     tally_settings: dict[str, Any]
     read_out_settings: dict[str, Any]
     read_out_version: int
-    summary: Summary
+    summary: Info
     hidden_rows: list[int]
     tools: dict[str, str]
     changed: bool | None

@@ -49,7 +49,7 @@ class Census(NamedTuple):
         ]
 
 
-class Term(NamedTuple):
+class SignedRows(NamedTuple):
     """Rows to add or subtract. Row ``i`` goes to ``targets[i]``, and the word ``w`` of a column is ``new_ids[w]``."""
 
     sign: int
@@ -63,13 +63,15 @@ def add_parts(terms: Sequence[tuple[int, Part]], layout: Layout, work: Workspace
     most = max(len(part.words) for _, part in terms)
     work.claim(_BYTES_A_WORD * most + sum(part.overhead for _, part in terms) // 2, f"Adding {most:,} words")
     census, new_ids = Census.sum([(sign, Census.of(part)) for sign, part in terms])
-    of_rows = [Term(sign, part.rows, own, own) for (sign, part), own in zip(terms, new_ids, strict=True)]
+    of_rows = [
+        SignedRows(sign, part.rows, own, own) for (sign, part), own in zip(terms, new_ids, strict=True)
+    ]
     rows = add_rows(of_rows, census.sizes, layout, len(census.words), work)
     ledger = Ledger.sum([(sign, part.ledger) for sign, part in terms])
     return Part(census.words, census.counts, census.uses, rows, ledger)
 
 
-def add_rows(terms: Sequence[Term], sizes: Array, layout: Layout, words: int, work: Workspace) -> Rows:
+def add_rows(terms: Sequence[SignedRows], sizes: Array, layout: Layout, words: int, work: Workspace) -> Rows:
     """A row for each of ``sizes``, which bound their bytes, with columns for so many ``words``."""
     adder = _Adder([term.sign for term in terms], [term.new_ids for term in terms], layout, words)
     by_target = [np.argsort(term.targets).astype(np.int32) for term in terms]

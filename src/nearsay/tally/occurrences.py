@@ -16,7 +16,7 @@ from nearsay.base.arrays import Array, offsets_of, spans, spans_by_cost
 from nearsay.base.jit import kernel
 from nearsay.base.simd import prefetch
 from nearsay.base.workspace import Workspace
-from nearsay.tally.addition import Term, add_rows
+from nearsay.tally.addition import SignedRows, add_rows
 from nearsay.tally.part import canonical_order
 from nearsay.tally.rows import Band, Layout, Rows
 from nearsay.text.batch import Batch
@@ -120,7 +120,7 @@ class Occurrences:
                 Rows(work.run(lambda piece: accumulator.rows(*piece), pieces)),
                 np.array([word for word, _ in pieces]),
             )
-            term = Term(1, done, owners, np.arange(len(self.words), dtype=np.int32))
+            term = SignedRows(1, done, owners, np.arange(len(self.words), dtype=np.int32))
             sizes = np.bincount(owners, np.diff(done.offsets)).astype(np.int64)
             bands = list(add_rows([term], sizes, layout, len(self.words), work))
 

@@ -17,8 +17,8 @@ from nearsay.text.batch import whole
 from nearsay.text.custom import Tokenizer, custom_tokens
 from nearsay.text.phrases import join_phrases
 from nearsay.text.settings import TextSettings
-from nearsay.text.stream import token_stream
-from nearsay.text.tokens import DOCUMENT, Tokens
+from nearsay.text.stream import noting_icu, token_stream
+from nearsay.text.tokens import DOCUMENT
 from nearsay.text.vocabulary import Vocabulary
 
 # Each text ends with one extra token, so that an empty one still makes a document.
@@ -125,14 +125,9 @@ def _read(pieces: Iterable[Piece], settings: TextSettings, work: Workspace, name
                     datas, size = [], 0
             yield Block(b"".join(datas), shape, ((sys.maxsize, name),))
 
-    def stream() -> Iterator[Tokens]:
-        for tokens in token_stream(blocks(), settings, work, check):
-            if tokens.icu:
-                icu.add(tokens.icu)
-            yield tokens
-
     icu: set[str] = set()
-    batch = join_phrases(whole(stream(), settings, work), settings)
+    stream = noting_icu(token_stream(blocks(), settings, work, check), icu)
+    batch = join_phrases(whole(stream, settings, work), settings)
     bounds = batch.bounds(DOCUMENT)
     return Texts(
         batch.words, batch.ids[batch.breaks < DOCUMENT], bounds - np.arange(len(bounds)), frozenset(icu)

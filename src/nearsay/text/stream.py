@@ -60,6 +60,14 @@ def token_stream(
         yield tokens
 
 
+def noting_icu(stream: Iterable[Tokens], versions: set[str]) -> Iterator[Tokens]:
+    """The same stream. ``versions`` gains that of ICU, if it split any of the text."""
+    for tokens in stream:
+        if tokens.icu:
+            versions.add(tokens.icu)
+        yield tokens
+
+
 def _across_edges(stream: Iterable[Tokens]) -> Iterator[Tokens]:
     """The blocks that have tokens, each with what ends after its last, which later blocks may say."""
     last, line = None, FILLED

@@ -73,7 +73,7 @@ class Spans(NamedTuple):
     def empty(cls, data: Array, room: int) -> "Spans":
         return cls(data, np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint8))
 
-    def part(self, chosen: slice) -> "Spans":
+    def take(self, chosen: slice) -> "Spans":
         return Spans(self.data, self.starts[chosen], self.stops[chosen], self.breaks[chosen])
 
     def texts(self, chosen: Array | slice = slice(None)) -> list[str]:
@@ -283,4 +283,4 @@ def scan(
             break
     if rules.terms and lowercase:  # Only now, because the rule for dots looks at capitals.
         lower_ascii(data)
-    return spans.part(slice(1, count + 1)), Edges(int(spans.breaks[0]), blank_lead, line)
+    return spans.take(slice(1, count + 1)), Edges(int(spans.breaks[0]), blank_lead, line)

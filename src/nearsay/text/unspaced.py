@@ -86,7 +86,7 @@ def split_unspaced(spans: Spans) -> Spans | None:
         return None
     words = split_runs(spans.texts(runs)).encode()  # Composing makes no run longer.
     out = Spans.empty(spans.data, len(spans.starts) + len(words) // 3)
-    return out.part(slice(_replace_runs(spans, runs, np.frombuffer(words, np.uint8), out)))
+    return out.take(slice(_replace_runs(spans, runs, np.frombuffer(words, np.uint8), out)))
 
 
 # Words of segmented text are shorter than this. Katakana and Thai spell sounds, so theirs run longer.

@@ -38,7 +38,7 @@ _HEADER = re.compile(rb"(\d{1,12})[ \t]+(\d{1,12})")
 _NUMBER = rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _SEPARATORS = re.compile(r"[ \t-\r\x1c-\x1e\x85\u2028\u2029]")
 
-Rows = Iterator[tuple[list[bytes], Array]]
+_Chunks = Iterator[tuple[list[bytes], Array]]
 
 
 def labels(keys: list[Key]) -> list[str]:
@@ -107,14 +107,14 @@ def read(stream: IO[bytes], name: str, limit: int | None, budget: Budget) -> tup
             f"{name} is not a nearsay model, nor a file of vectors in a format that nearsay reads. "
             "To learn vectors from text, run: nearsay train"
         )
-    parts = (_text if is_text else _binary)(stream, first, dim, name, limit)
+    chunks = (_text if is_text else _binary)(stream, first, dim, name, limit)
     if promised is None:
-        return _gather_unknown(parts, dim, limit, budget)
-    return _gather(parts, promised, dim, limit, budget, name)
+        return _gather_unknown(chunks, dim, limit, budget)
+    return _gather(chunks, promised, dim, limit, budget, name)
 
 
 def _gather(
-    parts: Rows, promised: int, dim: int, limit: int | None, budget: Budget, name: str
+    chunks: _Chunks, promised: int, dim: int, limit: int | None, budget: Budget, name: str
 ) -> tuple[list[bytes], Array]:
     size, words = min(promised, limit or promised), list[bytes]()
     budget.reserve(size, dim)
@@ -125,7 +125,7 @@ def _gather(
             f"The header of {name} promises {promised:,} vectors, which do not fit in memory. "
             "Unless it is damaged, read only the first, with limit= or --top."
         ) from None
-    for some, rows in parts:
+    for some, rows in chunks:
         words += some
         if len(words) > size:
             break
@@ -140,11 +140,13 @@ def _gather(
     return words, matrix
 
 
-def _gather_unknown(parts: Rows, dim: int, limit: int | None, budget: Budget) -> tuple[list[bytes], Array]:
+def _gather_unknown(
+    chunks: _Chunks, dim: int, limit: int | None, budget: Budget
+) -> tuple[list[bytes], Array]:
     """With no header, the rows wait on disk until their count is known. A growing array would be held twice."""
     words: list[bytes] = []
     with tempfile.SpooledTemporaryFile(_CHUNK_BYTES, prefix="nearsay-") as file:
-        for some, rows in parts:
+        for some, rows in chunks:
             words += some
             file.write(rows.tobytes())
             if len(words) == limit:
@@ -179,7 +181,7 @@ def _parsed(rows: list[bytes], dim: int) -> Array:
     return np.loadtxt(io.BytesIO(b"\n".join(rows)), np.float32, None, " ").reshape(len(rows), dim)
 
 
-def _text(stream: IO[bytes], first: bytes, dim: int, name: str, limit: int | None) -> Rows:
+def _text(stream: IO[bytes], first: bytes, dim: int, name: str, limit: int | None) -> _Chunks:
     done = 0
     for chunk in _chunks(stream, first, name):
         words: list[bytes] = []
@@ -204,7 +206,7 @@ def _text(stream: IO[bytes], first: bytes, dim: int, name: str, limit: int | Non
         done += len(words)
 
 
-def _binary(stream: IO[bytes], data: bytes, dim: int, name: str, limit: int | None) -> Rows:
+def _binary(stream: IO[bytes], data: bytes, dim: int, name: str, limit: int | None) -> _Chunks:
     size, done = 4 * dim, 0
     while True:
         more = stream.read(_CHUNK_BYTES)

@@ -14,7 +14,7 @@ from nearsay.corpus.block import Block
 from nearsay.corpus.source import Corpus
 from nearsay.corpus.summary import Summary
 from nearsay.model.training import Job
-from nearsay.tally.addition import Census, Term, add_rows
+from nearsay.tally.addition import Census, SignedRows, add_rows
 from nearsay.tally.ledger import Ledger
 from nearsay.tally.part import Part
 from nearsay.tally.rows import Layout, Rows
@@ -91,7 +91,7 @@ def cut(counted: Counted, words: Vocabulary, edges: Array, layout: Layout, memor
     new_ids = words.find(part.words)
     order = np.argsort(new_ids)
     places, targets = np.argsort(order).astype(np.int32), new_ids[order]
-    term = Term(1, part.rows, places, new_ids)
+    term = SignedRows(1, part.rows, places, new_ids)
     rows = add_rows([term], np.diff(part.rows.offsets)[order], layout, len(words), _workspace(memory))
     bounds = pairwise(np.searchsorted(targets, edges).tolist())
     return [
@@ -105,5 +105,5 @@ def add(layout: Layout, words: int, memory: int, *slices: Slice) -> Slice:
     rows = Rows(band for each in slices for band in each.rows)
     targets = np.concatenate([each.targets for each in slices])
     sizes = np.bincount(targets, np.diff(rows.offsets)).astype(np.int64)
-    term = Term(1, rows, targets, np.arange(words, dtype=np.int32))
+    term = SignedRows(1, rows, targets, np.arange(words, dtype=np.int32))
     return Slice(add_rows([term], sizes, layout, words, _workspace(memory)), np.arange(len(sizes)))
