@@ -58,3 +58,10 @@ def test_lines_with_no_words():
     assert nearsay.lexicon(["haus", ""], ["", ""], min_count=1) == {}
     with pytest.raises(nearsay.InputError, match="No word"):
         nearsay.lexicon([], [])
+
+
+def test_too_little_memory_is_refused_before_any_line_is_read():
+    lines = iter(["das Haus"])
+    with pytest.raises(nearsay.SettingError, match=r"needs \d+M"):
+        nearsay.lexicon(lines, ["the house"], memory="20M")
+    assert list(lines) == ["das Haus"]

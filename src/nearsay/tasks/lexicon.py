@@ -32,6 +32,7 @@ _PAIRS_AT_ONCE = 1 << 18
 _MOST_LINE_SPANS = 8  # Each passes over all the pairs.
 _BYTES_A_PLACE, _BYTES_A_PAIR, _BYTES_A_RESULT = 24, 8, 300
 _BYTES_IN_ALL = 130  # For each word of one text, with its translation and its pairs. Measured on Europarl.
+_BYTES_TO_START = 64 << 20  # The kernels, and a group of lines.
 _TINY = 1e-30
 
 
@@ -228,6 +229,7 @@ def lexicon(
     check_range("min_count", min_count, 1, 2**62)
     check_choice("tokenizer", tokenizer, TOKENIZERS)
     work = Workspace(threads, memory)
+    work.claim(_BYTES_TO_START, "A lexicon, before its lines and their pairs,")
     read = partial(_read, encoding=encoding, settings=TextSettings(tokenizer), work=work)
     first, second = read(source, "source"), read(target, "target")
     if len(first.lines.starts) != len(second.lines.starts):
