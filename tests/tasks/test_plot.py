@@ -6,7 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import TOPIC_OF, WORDS
+from helpers import TOPIC_OF, WORDS, python
 
 import nearsay
 from nearsay.tasks import layout, plot
@@ -234,3 +234,8 @@ def test_the_command_maps_what_drifted_most(cli, model, tmp_path):
 def test_equal_vectors_get_places_of_their_own(tmp_path):
     nearsay.plot(nearsay.Vectors(range(5), np.ones((5, 4))), tmp_path / "map.html", [1])
     assert len({(point["x"], point["y"]) for point in data_of(tmp_path / "map.html")["points"]}) == 5
+
+
+def test_a_map_of_saved_vectors_loads_no_numba(saved, tmp_path):
+    code = "import sys; from nearsay.cli import main; print(main(sys.argv[1:]), 'numba' in sys.modules)"
+    assert python(code, "plot", saved, "--top", 10, "-o", tmp_path / "map.html").stdout == "0 False\n"

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from string import Template
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,13 @@ from nearsay.base.errors import InputError, check_range
 from nearsay.base.extras import require
 from nearsay.base.keys import Key
 from nearsay.base.output import PathLike, check_output, printable, replacing
-from nearsay.model.model import Model
-from nearsay.tasks.drift import drift
 from nearsay.tasks.layout import lay_out
-from nearsay.tasks.sources import vectors_of
+from nearsay.tasks.listing import listed
 from nearsay.text.stopwords import WITH_CONTRACTIONS
 from nearsay.vectors.keyed import Vectors
+
+if TYPE_CHECKING:  # A model loads Numba, which a map of saved vectors does without.
+    from nearsay.model.model import Model
 
 _PAGE_START = rb"<!doctype html>\s*<!-- nearsay plot -->"
 _MOST_WORDS = 5000
@@ -37,12 +38,12 @@ class _Point(NamedTuple):
 
 
 def plot(
-    source: Model | Vectors,
+    source: "Model | Vectors",
     path: PathLike,
     words: Sequence[Key] = (),
     *,
     top: int | None = None,
-    old: Model | Vectors | None = None,
+    old: "Model | Vectors | None" = None,
     names: tuple[str, str] = ("the old text", "the new text"),
     force: bool = False,
 ) -> None:
@@ -57,7 +58,9 @@ def plot(
     target = check_output(path, _PAGE_START, force)
     require("sklearn", "plot")
     if old is not None:
-        new, old = (vectors_of(each, spelling=False) for each in (source, old))
+        from nearsay.tasks.drift import drift
+
+        new, old = (_vectors(each, spelling=False) for each in (source, old))
         keys = _known(new, words) or [shift.word for shift in drift(old, new, topn=_DRIFTING_WORDS)]
         points = _drift_map(old.aligned_to(new), new, keys, top)
         title, data = (
@@ -65,7 +68,7 @@ def plot(
             _data(points, new) | {"periods": list(map(printable, names))},
         )
     else:
-        new = vectors_of(source)
+        new = _vectors(source, spelling=True)
         keys = _known(new, words)
         title, points = _word_map(new, keys, top) if keys else _frequent_map(new, top)
         data = _data(points, new)
@@ -79,13 +82,20 @@ def plot(
         file.write(page.encode())
 
 
+def _vectors(source: "Model | Vectors", spelling: bool) -> Vectors:
+    if isinstance(source, Vectors):
+        return source.pinned()
+    from nearsay.tasks.sources import vectors_of
+
+    return vectors_of(source, spelling=spelling)
+
+
 def _known(vectors: Vectors, words: Iterable[Key]) -> list[Key]:
     return list(dict.fromkeys(vectors.index_to_key[vectors.get_index(word)] for word in words))
 
 
 def _listed(keys: list[Key]) -> str:
-    more = len(keys) - _NAMED_IN_TITLE
-    return ", ".join(map(printable, keys[:_NAMED_IN_TITLE])) + (f" and {more} more" if more > 0 else "")
+    return printable(listed(keys, _NAMED_IN_TITLE, quote=""))
 
 
 def _frequent_map(vectors: Vectors, top: int) -> tuple[str, list[_Point]]:

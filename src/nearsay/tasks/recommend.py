@@ -16,11 +16,13 @@ from scipy.linalg import lapack
 from nearsay.base.arrays import Array, offsets_of, spans_by_cost
 from nearsay.base.errors import InputError, NearsayWarning, SettingError, UnknownWordError, check_range
 from nearsay.base.keys import Key, keys_of, spell
+from nearsay.base.locks import cached_property
 from nearsay.base.workspace import Workspace, one_blas_thread
 from nearsay.methods.contexts import Basket
 from nearsay.methods.spectral import Spectral
 from nearsay.model.model import Model
 from nearsay.model.state import State
+from nearsay.tasks.listing import listed
 from nearsay.text.vocabulary import Vocabulary
 from nearsay.vectors.ranking import best
 from nearsay.vectors.table import integer_of
@@ -67,6 +69,14 @@ class _Catalogue:
             found = self.part.words.find(Vocabulary.of([spell(key).replace("\0", " ") for key in keys]))
             rows = np.where(found >= 0, found, rows)
         return np.where(self.is_visible[rows], rows, -1) if len(self.is_visible) else rows
+
+    def keys(self, rows: Array) -> list[Key]:
+        return keys_of(self.part.words.take(rows).to_bytes().tobytes())
+
+    @cached_property
+    def by_folded(self) -> dict[str, Key]:
+        """The most frequent item of each spelling, whatever its case and spaces."""
+        return {_folded(key): key for key in self.keys(np.flatnonzero(self.is_offered)[::-1])}
 
     def _bands(self, rows: Array) -> list[slice]:
         offsets = self.part.rows.offsets
@@ -122,6 +132,10 @@ class _Catalogue:
         return np.where(self.is_offered, scores * self.damping, -np.inf)
 
 
+def _folded(item: Key) -> str:
+    return "".join(str(item).casefold().split())
+
+
 def _other_spelling(item: Key) -> Key:
     return _as_id(item) if isinstance(item, str) else str(item)
 
@@ -150,16 +164,18 @@ def recommend(model: Model, items: Key | Iterable[Key], topn: int = 10) -> list[
         state.derived["catalogue"] = _Catalogue(state, work)
     catalogue = state.derived["catalogue"]
     rows = catalogue.find(basket)
-    if unknown := [f'"{item}"' for item, row in zip(basket, rows, strict=True) if row < 0]:
-        listed = ", ".join(unknown[:5]) + (f" or {len(unknown) - 5:,} more" if len(unknown) > 5 else "")
-        if len(unknown) == len(basket):
-            raise UnknownWordError(f"The model has no item {listed}. Give at least one that was in a basket.")
-        warnings.warn(
-            f"The model has no item {listed}, so only the rest count.", NearsayWarning, stacklevel=2
+    if unknown := [item for item, row in zip(basket, rows, strict=True) if row < 0]:
+        meant = [catalogue.by_folded[each] for each in map(_folded, unknown) if each in catalogue.by_folded]
+        lack, hint = (
+            f"The model has no item {listed(unknown)}",
+            f" Did you mean {listed(meant)}?" if meant else "",
         )
+        if len(unknown) == len(basket):
+            raise UnknownWordError(f"{lack}. Give at least one that was in a basket.{hint}")
+        warnings.warn(f"{lack}, so only the rest count.{hint}", NearsayWarning, stacklevel=2)
     given = np.unique(rows[rows >= 0])
     found = best(catalogue.scores(given, work), topn, given.tolist())
-    keys = keys_of(catalogue.part.words.take(found.rows).to_bytes().tobytes())
+    keys = catalogue.keys(found.rows)
     if all(isinstance(item, Integral) for item in basket):
         keys = list(map(_as_id, keys))
     return list(zip(keys, found.scores.tolist(), strict=True))

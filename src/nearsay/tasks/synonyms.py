@@ -18,6 +18,7 @@ from nearsay.base.keys import Key
 from nearsay.methods.spectral import Spectral
 from nearsay.model.live import StateVectors
 from nearsay.model.model import Model
+from nearsay.tasks.listing import listed
 from nearsay.tasks.review import KINDS, Pair
 from nearsay.tasks.sources import length_of, size_of, vectors_of
 from nearsay.text.settings import word_list
@@ -90,11 +91,8 @@ def _seed_rows(vectors: Vectors, seeds: Iterable[Key] | Path) -> Array:
     if unknown and not rows:
         raise vectors.unknown(unknown[0])
     if unknown:
-        shown = ", ".join(f'"{word}"' for word in unknown[:5]) + (
-            f" and {len(unknown) - 5:,} more" if len(unknown) > 5 else ""
-        )
         warnings.warn(
-            f"These seeds have no vector, and were left out: {shown}.", NearsayWarning, stacklevel=3
+            f"These seeds have no vector, and were left out: {listed(unknown)}.", NearsayWarning, stacklevel=3
         )
     return np.array(sorted(rows), np.int64)
 
@@ -138,18 +136,25 @@ def _first_of_each_kind(wanted: Array, is_form: Array, topn: int) -> Array:
     return wanted & (places <= topn)
 
 
-def _mutual(table: Table, first: Array, second: Array, topn: int) -> tuple[Array, Array]:
+def _mutual(table: Table, first: Array, second: Array, is_near: Array, topn: int) -> tuple[Array, Array]:
     """Which neighbours are close both ways, each pair once, and which are forms of one word.
 
     Row ``i`` of ``second`` holds the neighbours of ``first[i, 0]``, the nearest first.
     """
-    forth, back = first << 32 | second, second << 32 | first
-    # Asking takes time, so leave out the pairs that cannot be listed.
-    is_form, asked = np.zeros(first.shape, bool), np.isin(back, forth) & (first < second)
-    is_form[asked] = are_forms(table, first[asked], second[asked])
-    is_form |= np.isin(back, forth[is_form])
+    # Asking about forms takes time, so leave out the pairs that cannot be listed.
+    forth = np.flatnonzero(is_near & (first < second))
+    _, mutual, back = np.intersect1d(
+        (first << 32 | second).flat[forth],
+        (second << 32 | first).ravel(),
+        assume_unique=True,
+        return_indices=True,
+    )
+    forth = forth[mutual]
+    is_form, chosen = np.zeros((2, *first.shape), bool)
+    is_form.flat[forth] = is_form.flat[back] = are_forms(table, first.flat[forth], second.flat[forth])
     is_close = _first_of_each_kind(np.ones(first.shape, bool), is_form, topn)
-    return is_close & np.isin(back, forth[is_close]) & (first < second), is_form
+    chosen.flat[forth] = is_close.flat[forth] & is_close.flat[back]
+    return chosen, is_form
 
 
 def _best_for_seeds(first: Array, second: Array, scores: Array, is_form: Array, topn: int) -> Array:
@@ -218,14 +223,11 @@ def synonyms(
     near = _nearest(vectors, rows, count, size)
     first, second = np.broadcast_arrays(rows[:, None], near.rows)
     frequent = table.first(max(size, _FORMS_AMONG, rows[-1] + 1))
+    chosen = near.cosines >= threshold
     if are_seeds:
-        chosen, is_form = (
-            np.ones(first.shape, bool),
-            are_forms(frequent, first.ravel(), second.ravel()).reshape(first.shape),
-        )
+        is_form = are_forms(frequent, first.ravel(), second.ravel()).reshape(first.shape)
     else:
-        chosen, is_form = _mutual(frequent, first, second, topn)
-    chosen &= near.cosines >= threshold
+        chosen, is_form = _mutual(frequent, first, second, chosen, topn)
     if kind != "all":
         chosen &= is_form == (kind == "forms")
     if not table.has_integer_keys:  # Ids are no numbers.
