@@ -32,6 +32,11 @@ def _take_reading(options: dict[str, Any]) -> dict[str, Any]:
     return {field.name: options.pop(field.name) for field in fields(Reading) if field.name in options}
 
 
+def _check_made(model: "Model", options: dict[str, Any]) -> None:
+    model.state.check_learned(model.workspace())
+    model.state.check_lists(options, model.workspace())
+
+
 def _class_at(path: PathLike) -> "type[Model]":
     from nearsay.model.model import Model
 
@@ -58,8 +63,7 @@ def train(source: "Source", method: str | None = None, *, cluster: Any = None, *
     reading = _take_reading(options)
     model = Model(method, **_with_progress(options))
     model.update(source, cluster=cluster, **reading)
-    model.state.check_learned(model.workspace())
-    model.state.check_lists(options, model.workspace())
+    _check_made(model, options)
     return model
 
 
@@ -76,8 +80,7 @@ def index(source: Any, **options: Any) -> "Index":
     reading = _take_reading(options)
     made = Index(**_with_progress(options))
     made.update(source, **reading)
-    made.state.check_learned(made.workspace())
-    made.state.check_lists(options, made.workspace())
+    _check_made(made, options)
     return made
 
 

@@ -5,6 +5,7 @@ This module needs the ``sklearn`` extra.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,7 @@ class _OfTexts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         return tags
 
 
+@dataclass(repr=False, eq=False)
 class TextVectorizer(_OfTexts):
     """Learns word vectors from the texts by the default method, and gives each text its ``text_vectors`` row.
 
@@ -51,28 +53,16 @@ class TextVectorizer(_OfTexts):
         model_: The ``nearsay.Model``, which can be saved, or made to forget.
     """
 
-    def __init__(
-        self,
-        n_components: int = 300,
-        *,
-        context: str = "document",
-        min_count: int = 5,
-        lowercase: bool = True,
-        tokenizer: str | Tokenizer = DEFAULT_TOKENIZER,
-        lemmatize: str | None = None,
-        random_state: int = 0,
-        threads: int | None = None,
-        memory: int | str | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.context = context
-        self.min_count = min_count
-        self.lowercase = lowercase
-        self.tokenizer = tokenizer
-        self.lemmatize = lemmatize
-        self.random_state = random_state
-        self.threads = threads
-        self.memory = memory
+    n_components: int = 300
+    _: KW_ONLY
+    context: str = "document"
+    min_count: int = 5
+    lowercase: bool = True
+    tokenizer: str | Tokenizer = DEFAULT_TOKENIZER
+    lemmatize: str | None = None
+    random_state: int = 0
+    threads: int | None = None
+    memory: int | str | None = None
 
     @property
     def _n_features_out(self) -> int:
@@ -105,6 +95,7 @@ class TextVectorizer(_OfTexts):
         return self.model_.vectors.text_vectors(X)
 
 
+@dataclass(repr=False, eq=False)
 class BagOfConcepts(_OfTexts):
     """A text's vector is the tf-idf weighted sum of its words' context vectors, at unit length.
 
@@ -125,28 +116,16 @@ class BagOfConcepts(_OfTexts):
         concepts_: The words' unit context vectors, times their inverse document frequencies.
     """
 
-    def __init__(
-        self,
-        n_components: int = 2048,
-        *,
-        nonzeros: int = 8,
-        min_df: int = 2,
-        lowercase: bool = True,
-        tokenizer: str = DEFAULT_TOKENIZER,
-        lemmatize: str | None = None,
-        random_state: int = 0,
-        threads: int | None = None,
-        memory: int | str | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.nonzeros = nonzeros
-        self.min_df = min_df
-        self.lowercase = lowercase
-        self.tokenizer = tokenizer
-        self.lemmatize = lemmatize
-        self.random_state = random_state
-        self.threads = threads
-        self.memory = memory
+    n_components: int = 2048
+    _: KW_ONLY
+    nonzeros: int = 8
+    min_df: int = 2
+    lowercase: bool = True
+    tokenizer: str = DEFAULT_TOKENIZER
+    lemmatize: str | None = None
+    random_state: int = 0
+    threads: int | None = None
+    memory: int | str | None = None
 
     def _work(self) -> Workspace:
         return Workspace(self.threads, self.memory)

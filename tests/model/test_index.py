@@ -216,3 +216,13 @@ def test_a_model_of_words_is_not_an_index(cli, saved, corpus):
     assert "nearsay index" in cli("search", saved, "the", fails=True)
     assert "not an index" in cli("forget", saved, "--by-id", "1", fails=True)
     assert "nearsay index" in cli("update", saved, corpus, "--id", "key", fails=True)
+
+
+def test_an_id_in_both_indexes_is_refused_with_no_warning_of_repeats(recwarn):
+    with pytest.raises(nearsay.InputError, match="already has"):
+        nearsay.index(PETS) + nearsay.index(PETS)
+    assert not recwarn
+
+
+def test_it_shows_its_count_of_documents():
+    assert f"documents {len(PETS)}," in repr(nearsay.index(PETS))

@@ -89,3 +89,19 @@ def test_command(shop, cli, tmp_path):
     found = cli("recommend", tmp_path / "shop", 11, 12, "--top", 3, "--threads", 1, "--json")
     assert [(int(each["item"]), each["score"]) for each in found] == nearsay.recommend(shop, [11, 12], 3)
     assert cli("recommend", tmp_path / "shop", 11, 12).split()[0] == str(found[0]["item"])
+
+
+def test_an_item_that_differs_only_in_case_or_spaces_is_suggested():
+    model = nearsay.train([["RED  MUG", "Tea", "Secret"]] * 5, context="basket", exclude=["Secret"])
+    with pytest.raises(nearsay.UnknownWordError, match='Did you mean "RED  MUG"'):
+        nearsay.recommend(model, "red mug")
+    with pytest.warns(nearsay.NearsayWarning, match='Did you mean "Tea"'):
+        nearsay.recommend(model, ["RED  MUG", "tea"])
+    with pytest.raises(nearsay.UnknownWordError, match=r"in a basket\.$"):
+        nearsay.recommend(model, "secret")
+
+
+def test_training_reports_items(cli, tmp_path):
+    (tmp_path / "baskets.txt").write_text("tea honey\n" * 5)
+    cli("train", tmp_path / "baskets.txt", "-o", tmp_path / "shop", "--context", "basket")
+    assert "10 tokens, 2 items" in cli.stderr

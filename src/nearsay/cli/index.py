@@ -2,17 +2,11 @@ from argparse import ArgumentParser, Namespace
 
 import nearsay
 from nearsay.cli import options
-from nearsay.cli.report import add_force, check_output, report, writing
+from nearsay.cli.report import add_new_model, check_output, report, writing
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "-o", "--output", required=True, metavar="INDEX", help="the folder to save the index as"
-    )
-    parser.add_argument(
-        "--like", metavar="INDEX", help="take every setting from this index, so that the two can be merged"
-    )
-    add_force(parser)
+    add_new_model(parser, "index")
     options.add_inputs(parser, ids=True)
     options.add_read_out(parser, stems=True)
     options.add_text(parser)

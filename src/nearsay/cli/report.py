@@ -20,6 +20,14 @@ def add_force(parser: Any) -> None:
     )
 
 
+def add_new_model(parser: Any, noun: str) -> None:
+    """The options of a command that makes a model or an index from text."""
+    add, metavar = parser.add_argument, noun.upper()
+    add("-o", "--output", required=True, metavar=metavar, help=f"the folder to save the {noun} as")
+    add("--like", metavar=metavar, help=f"take every setting from this {noun}, so that the two can be merged")
+    add_force(parser)
+
+
 def check_output(args: Namespace, inputs: Sequence[str] = ()) -> Path:
     """Refuse, before any work, an output whose model would be lost. ``inputs`` are models that go into it."""
     from nearsay.store import targets
@@ -55,8 +63,10 @@ def report(args: Namespace, model: "Model", path: str, **changes: int) -> None:
         say(f"{repeated:,} tokens are in repeated {method.kind.unit_name}s, which {effect}.")
     done = "".join(f"{count:,} tokens {what}. " for what, count in changes.items() if count)
     later = "" if getattr(args, "vectors", True) else f" For its vectors, run: nearsay refresh {path}"
-    documents = f"{info['documents']:,} documents, " if "documents" in info else ""
-    say(
-        f"{done}Saved {path}: {documents}{info['tokens']:,} tokens, {info['words']:,} words, "
-        f"{model.settings.method.dim} dimensions.{later}"
-    )
+    nouns = {"documents": "document", "tokens": "token", "words": "word" if method.kind.is_text else "item"}
+    sizes = [
+        f"{info[name]:,} {noun}{'' if info[name] == 1 else 's'}"
+        for name, noun in nouns.items()
+        if name in info
+    ]
+    say(f"{done}Saved {path}: {', '.join(sizes)}, {method.dim} dimensions.{later}")

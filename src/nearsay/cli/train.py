@@ -3,17 +3,11 @@ from pathlib import Path
 
 import nearsay
 from nearsay.cli import options
-from nearsay.cli.report import add_force, check_output, report, writing
+from nearsay.cli.report import add_new_model, check_output, report, writing
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "-o", "--output", required=True, metavar="MODEL", help="the folder to save the model as"
-    )
-    parser.add_argument(
-        "--like", metavar="MODEL", help="take every setting from this model, so that the two can be merged"
-    )
-    add_force(parser)
+    add_new_model(parser, "model")
     options.add_inputs(parser, baskets=True)
     options.add_read_out(parser)
     add = parser.add_argument_group("method", argument_default=SUPPRESS).add_argument

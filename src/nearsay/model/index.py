@@ -24,6 +24,7 @@ from nearsay.model.ranking import Found, Ranker
 from nearsay.model.settings import Settings
 from nearsay.model.state import State
 from nearsay.store.saving import Arrays
+from nearsay.tally.ledger import Ledger
 from nearsay.tally.part import Part
 from nearsay.tally.tally import Tally
 from nearsay.text.bags import text_groups
@@ -76,6 +77,13 @@ class Index(Model):
     def info(self) -> dict[str, Any]:
         """As for a model, with the count of ``documents``."""
         return {"documents": len(label_rows(self.part))} | super().info()
+
+    def _facts(self) -> dict[str, str]:
+        return {"documents": f"{self.info()['documents']:,}"} | super()._facts()
+
+    def _repeats(self, ledger: Ledger, tokens: int) -> int:
+        """None, since a repeated id is refused."""
+        return 0
 
     def _tally(
         self, state: State, source: Any, cluster: Any, how: Reading, check: bool
