@@ -9,6 +9,7 @@ import pytest
 
 import nearsay
 from nearsay.corpus import grouping
+from nearsay.corpus.fields import is_number
 
 _chance = random.Random(1)
 BASKETS = [
@@ -141,3 +142,19 @@ def test_counts_that_are_not_plainly_whole(tmp_path, count):
     (tmp_path / "a.csv").write_text(f"item;context;count\ncat;purrs;{count}\n")
     with pytest.raises(nearsay.InputError, match=f"Observation 1 of .*{count}"):
         fingerprint(tmp_path / "a.csv", "observations")
+
+
+@pytest.mark.parametrize("nothing", ["", "\ud83d", "\uffff"])
+def test_an_observation_that_loses_a_side_cannot_shift_the_others(nothing):
+    with pytest.raises(nearsay.InputError, match="Observation 2 of"):
+        fingerprint([("a", "b"), ("c", nothing), ("d", "e"), (nothing, "f")], "observations")
+
+
+def test_a_long_cell_is_judged_at_once():
+    assert is_number(" 1 200 ")
+    assert not is_number("1" + " " * 1_000_000 + "x")
+
+
+def test_any_token_has_a_key():
+    tokens = ["a", 2**512, -7, "\uffff" + "9" * 5000]
+    assert set(nearsay.train([tokens], min_count=1, dim=4).vectors) == {*tokens[:3], "9" * 5000}

@@ -151,6 +151,16 @@ def test_a_manifest_cannot_point_outside_the_model(saved):
         nearsay.load(saved)
 
 
+@pytest.mark.parametrize("name", ["method", "dim"])
+def test_a_manifest_that_lacks_what_every_model_has_is_refused(tmp_path, texts, cli, name):
+    nearsay.train(texts, "ri", dim=32).save(path := tmp_path / "m", vectors=False)
+    settings = json.loads((path / "manifest.json").read_text())["tally_settings"]
+    del settings[name]
+    rewrite_manifest(path, tally_settings=settings)
+    for command_line in (["info", path], ["similar", path, "the"]):
+        assert "damaged" in cli(*command_line, fails=True)
+
+
 def test_the_files_are_plain_arrays(saved):
     assert {file.suffix for file in saved.rglob("*") if file.is_file() and file.name != "lock"} == {
         ".json",

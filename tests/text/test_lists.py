@@ -74,3 +74,32 @@ def test_texts_are_read_a_group_at_a_time():
     first = next(text_groups(texts, TextSettings(), Workspace(1, "1M")))
     assert next(texts) == f"text number {len(first.bounds) - 1}"
     assert first.counts().sum(axis=1).tolist() == [3] * (len(first.bounds) - 1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_a_byte_order_mark_gives_a_lists_encoding(tmp_path, encoding):
+    (tmp_path / "list.txt").write_text("café noir\r\n", encoding)
+    assert TextSettings(phrases=tmp_path / "list.txt").phrases == ("café noir",)
+
+
+def test_a_list_that_cannot_be_read_is_named(tmp_path):
+    (tmp_path / "latin.txt").write_text("tea\ncafé noir\n", "cp1252")
+    for name, message in (("latin.txt", "latin.txt, line 2.*UTF-8"), ("absent.txt", "absent.txt")):
+        with pytest.raises(nearsay.InputError, match=message):
+            TextSettings(phrases=tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"exclude": ["\ud83d"]}, {"lemmatize": ["en"]}, {"encoding": 8}, {"encoding": "undefined"}],
+    ids=ascii,
+)
+def test_a_setting_of_the_wrong_kind_is_named(options):
+    with pytest.raises(nearsay.SettingError, match=f"{next(iter(options))} must be"):
+        nearsay.train(["a b"], **options)
+
+
+@pytest.mark.parametrize("tokenizer", ["terms", "spaces"])
+def test_half_a_surrogate_pair_is_dropped_from_texts_and_queries_too(tokenizer):
+    settings, text = TextSettings(tokenizer), "so\ud83dft tea\ud83d"
+    assert token_lists([text], settings, Workspace(1))[0] == settings.read(text)[0] == ["soft", "tea"]

@@ -1,5 +1,6 @@
 """How a user's keys, which may be integers, are spelled as the words of a vocabulary."""
 
+import re
 import unicodedata
 from numbers import Integral
 
@@ -10,6 +11,8 @@ Key = str | int
 RESERVED = "\uffff"
 """Unicode keeps this code point for a program's own use. It starts integers and document labels."""
 
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,4299}")  # Python converts no longer ones.
+
 
 def spell(key: object) -> str:
     if isinstance(key, str):
@@ -17,6 +20,11 @@ def spell(key: object) -> str:
     if isinstance(key, int | Integral) and not isinstance(key, bool):
         return f"{RESERVED}{key}"
     raise InputError(f"A token must be a string or an integer, not {key!r:.60}.")
+
+
+def integer_of(word: str) -> int | None:
+    """The integer that is written as ``word``. ``007`` is none."""
+    return int(word) if _INTEGER.fullmatch(word) else None
 
 
 def as_text(spelling: str) -> str:
@@ -34,4 +42,4 @@ def keys_of(spellings: bytes) -> list[Key]:
 
 
 def _key(word: str) -> Key:
-    return int(word[1:]) if word[1:].removeprefix("-").isdecimal() else word[1:]
+    return word[1:] if (number := integer_of(word[1:])) is None else number

@@ -22,6 +22,11 @@ _REPLACEMENT = "\ufffd".encode()
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")  # What a byte-order mark can say. The other answers are guesses.
 
 
+def marked_encoding(head: bytes) -> str | None:
+    """The encoding that a byte-order mark gives, if there is one."""
+    return found if (found := json.detect_encoding(head)) in _MARKED else None
+
+
 def utf8_chunks(
     stream: IO[bytes], name: str, reading: Reading, summary: Summary, is_start: bool = True
 ) -> Iterator[bytes]:
@@ -30,8 +35,7 @@ def utf8_chunks(
         encoding, line = reading.encoding, 1
         if is_start:
             stream, head = buffered(stream, name)
-            if (marked := json.detect_encoding(head)) in _MARKED:
-                encoding = marked
+            encoding = (marked := marked_encoding(head)) or encoding
             if marked == "utf-8-sig":
                 encoding, _ = "utf-8", stream.read(len(codecs.BOM_UTF8))
         raw = iter(partial(stream.read, CHUNK_BYTES), b"")

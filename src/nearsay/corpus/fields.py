@@ -34,7 +34,7 @@ def is_missing(value: Any) -> bool:
 
 def is_number(value: Any) -> bool:
     if isinstance(value, str):
-        return bool(re.fullmatch(r"\s*[-+]?\d[\d.,' ]*(e[-+]?\d+)?\s*", value, re.IGNORECASE))
+        return bool(re.fullmatch(r"[-+]?\d[\d.,' ]*(e[-+]?\d+)?", value.strip(), re.IGNORECASE))
     return isinstance(value, Real) and not isinstance(value, bool)
 
 

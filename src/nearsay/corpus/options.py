@@ -49,7 +49,7 @@ class Reading:
         check_choice("errors", self.errors, ERRORS)
         try:
             "".encode(self.encoding)
-        except LookupError:
+        except (LookupError, TypeError, ValueError):
             raise SettingError(
                 f"encoding must be a name such as utf-8 or cp1252, not {self.encoding!r}."
             ) from None

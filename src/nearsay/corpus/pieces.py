@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from nearsay.base.errors import InputError
-from nearsay.base.keys import spell
+from nearsay.base.keys import RESERVED, spell
 from nearsay.corpus.block import BLOCK_BYTES, END_DOCUMENT, MAX_TOKEN_BYTES, Shape
 from nearsay.corpus.cuts import last_cut
 from nearsay.corpus.fields import is_missing
@@ -17,6 +17,7 @@ MAX_COUNT = 1 << 40
 NO_TEXT = "records with no text"
 
 _STEP = BLOCK_BYTES // 4
+_RESERVED = RESERVED.encode()
 _BOUNDARIES = {"line": [b"\n", b"\r"], "empty line": [b"\n\n", b"\n\r\n", b"\r\r"], "file": []}
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"\d{1,3}(([ '\xa0\u202f])\d{3})+|\d{1,3}([.,])\d{3}(\3\d{3})+")
@@ -127,10 +128,12 @@ def observations(items: Iterable[Any], name: str, summary: Summary) -> Iterator[
     for number, item in enumerate(items, 1):
         try:
             fields = [] if isinstance(item, str) else token_list(item)
-            if len(fields) not in (2, 3) or "" in fields[:2]:
+            pair = join_tokens(fields[:2])
+            # A side that came to nothing on its way would shift every pair after it.
+            if len(fields) not in (2, 3) or not all(pair.replace(_RESERVED, b"").split(b"\0")):
                 raise InputError(f"It must be (item, context) or (item, context, count), not {item!r:.60}.")
             if count := _count(fields[2]) if len(fields) == 3 else 1:
-                yield Piece(join_tokens(fields[:2]) + END_DOCUMENT, "tokens", (count,))
+                yield Piece(pair + END_DOCUMENT, "tokens", (count,))
             else:
                 summary.skip("observations with a count of 0", name)
         except (ValueError, TypeError) as error:

@@ -112,6 +112,8 @@ def read_manifest(path: Path) -> Manifest:
         raise damaged(path, f"{MANIFEST} does not match its checksum")
     try:
         manifest: Manifest = _typed(content if version == VERSION else upgrade(content), Manifest)
+        for name, kind in (("method", str), ("dim", int)):  # Queries use these without the methods' checks.
+            _typed(manifest.settings[name], kind)
     except (KeyError, TypeError, AttributeError) as error:
         raise damaged(path, f"{MANIFEST} has a missing or wrong field ({error})") from None
     if not GENERATION.fullmatch(manifest.data):

@@ -102,7 +102,7 @@ def _pieces(
             if not isinstance(text, str):
                 yield Piece(join_tokens(token_list(text)) + _LAST_TOKEN, "tokens")
             elif settings.tokenizer != "custom":
-                yield Piece(text.encode(errors="replace") + _LAST_WORD, shape)
+                yield Piece(text.encode(errors="ignore") + _LAST_WORD, shape)
             elif tokenizer:
                 yield Piece(custom_tokens(text, shape, tokenizer) + _LAST_TOKEN, "tokens")
             else:

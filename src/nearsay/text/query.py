@@ -6,7 +6,7 @@ from nearsay.text.unspaced import split_unspaced
 
 def split_short(text: str, tokenizer: str, lowercase: bool) -> tuple[list[str], list[int]]:
     """The unfinished words of a text, and what ends after each, with ``PUNCTUATED`` added."""
-    spans, _ = scan(text.encode(errors="replace"), "records", tokenizer, lowercase, punctuation=True)
+    spans, _ = scan(text.encode(errors="ignore"), "records", tokenizer, lowercase, punctuation=True)
     if tokenizer == "terms" and not text.isascii():
         spans = split_unspaced(spans) or spans
     return spans.texts(), spans.breaks.tolist()

@@ -1,5 +1,6 @@
 """How a model turns text into words. Light to import, because queries use it too."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from nearsay.base.errors import SettingError, check_choice
+from nearsay.base.errors import InputError, SettingError, check_choice
 from nearsay.base.extras import require
 from nearsay.base.output import table_row
 
@@ -15,6 +16,7 @@ TOKENIZERS = ("terms", "words", "spaces", "characters")
 """The tokenisers that a user can name."""
 DEFAULT_TOKENIZER = TOKENIZERS[0]
 
+_WHOLE_TEXT = re.compile("[^\0\ud800-\udfff]+")
 _composed = partial(unicodedata.normalize, "NFC")
 
 
@@ -48,7 +50,7 @@ class TextSettings:
         if self.lemmatize is not None:
             try:
                 self.finish(["word"])
-            except ValueError as error:
+            except (ValueError, TypeError) as error:
                 raise SettingError(f"lemmatize must be a language code such as en: {error}") from None
 
     @property
@@ -93,13 +95,26 @@ class TextSettings:
         return "_".join(words) or query
 
 
+def _list_text(path: Path) -> str:
+    from nearsay.corpus.decoding import marked_encoding  # It loads fsspec.
+
+    try:
+        data = path.read_bytes()
+        return data.decode(marked_encoding(data) or "utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot read the list {path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}, is not {error.encoding} text. Save it as UTF-8.") from None
+
+
 def word_list(name: str, words: Iterable[str] | PathLike[str]) -> tuple[str, ...]:
     """A setting that is a set of words, in one order. A ``Path`` holds one on each line."""
     if isinstance(words, PathLike):
-        lines = Path(words).read_text(encoding="utf-8-sig").splitlines()
+        lines = _list_text(Path(words)).splitlines()
         words = filter(None, ((table_row(line)[0] if "\t" in line else line).strip() for line in lines))
     if isinstance(words, Iterable) and not isinstance(words, str):
         words = list(words)
-        if all(isinstance(word, str) and word and "\0" not in word for word in words):
+        if all(isinstance(word, str) and _WHOLE_TEXT.fullmatch(word) for word in words):
             return tuple(sorted(set(words)))
     raise SettingError(f"{name} must be a list of strings or a Path, not {words!r:.60}.")

@@ -8,8 +8,8 @@ import numpy as np
 
 from nearsay.base.arrays import Array, unit
 from nearsay.base.errors import InputError, UnknownWordError, check_choice
-from nearsay.base.keys import Key, as_text
-from nearsay.vectors.table import Absence, Origin, Table, integer_of
+from nearsay.base.keys import Key, as_text, integer_of
+from nearsay.vectors.table import Absence, Origin, Table
 
 if TYPE_CHECKING:  # A single query does without its imports.
     from nearsay.base.workspace import Workspace

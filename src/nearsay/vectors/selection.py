@@ -6,9 +6,8 @@ from itertools import combinations
 from numbers import Integral
 
 from nearsay.base.errors import check_range
-from nearsay.base.keys import Key
+from nearsay.base.keys import Key, integer_of
 from nearsay.text.settings import TextSettings, word_list
-from nearsay.vectors.table import integer_of
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Keys with their vectors, and what is known of the text that they came from."""
 
 import difflib
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -10,17 +9,10 @@ import numpy as np
 
 from nearsay.base.arrays import Array, lengths
 from nearsay.base.errors import InputError
-from nearsay.base.keys import Key
+from nearsay.base.keys import Key, integer_of
 from nearsay.base.locks import cached_property
 from nearsay.text.settings import TextSettings
 from nearsay.vectors.frozen import FrozenDict, FrozenList, read_only
-
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
-
-
-def integer_of(word: str) -> int | None:
-    """The integer that is written as ``word``. ``007`` is none."""
-    return int(word) if _INTEGER.fullmatch(word) else None
 
 
 class Table:
