@@ -5,6 +5,7 @@ Usage: python baskets.py ORDERS.csv STOCK_CODE...   (with the columns InvoiceNo,
 
 import csv
 import sys
+from collections import Counter
 
 import nearsay
 
@@ -12,7 +13,9 @@ path, *basket = sys.argv[1:]
 model = nearsay.train(path, context="basket", basket="InvoiceNo", field="StockCode")
 
 with open(path, encoding="utf-8-sig", newline="") as file:
-    names = {row["StockCode"]: row["Description"] for row in csv.DictReader(file) if row["Description"]}
+    seen = Counter((row["StockCode"], row["Description"]) for row in csv.DictReader(file))
+# Some rows hold a note, such as "damaged", so an item's name is its most common description.
+names = {item: name for (item, name), _ in reversed(seen.most_common())}
 
 print("To go with", " and ".join(names.get(item, item) for item in basket))
 for item, score in nearsay.recommend(model, basket, topn=5):

@@ -8,7 +8,7 @@ corpus, word = sys.argv[1:]
 
 # model = Word2Vec(LineSentence(corpus), vector_size=100, min_count=5, workers=4)
 model = nearsay.train(corpus, dim=100, min_count=5)
-wv = model.vectors  # model.wv
+wv = model.wv
 
 neighbours = wv.most_similar(word, topn=5)
 print(neighbours)

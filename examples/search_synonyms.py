@@ -9,7 +9,7 @@ from pathlib import Path
 
 import nearsay
 
-texts = [json.loads(line)["text"] for line in Path(sys.argv[1]).read_text("utf-8").splitlines()]
+texts = [json.loads(line)["text"] for line in Path(sys.argv[1]).read_bytes().splitlines()]
 first, later = texts[: len(texts) // 2], texts[len(texts) // 2 :]
 withdrawn, kept = later[:100], later[100:]
 

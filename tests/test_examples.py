@@ -65,7 +65,8 @@ def test_compare_corpora(run, corpus, tmp_path):
 
 def test_baskets(run, texts, tmp_path):
     baskets = ([word for word in re.findall(r"\w+", text) if word in TOPIC_OF] for text in texts)
-    (tmp_path / "shop.csv").write_text(orders(baskets), "utf-8")
+    notes = "".join(f"0,{word},damaged,-1\n" for word in WORDS[2])
+    (tmp_path / "shop.csv").write_text(orders(baskets) + notes, "utf-8")
     shown = run("baskets.py", "shop.csv", *WORDS[2][:2])
     assert [TOPIC_OF[item] for item in re.findall(r"(?m)^ .* A (\w+)$", shown)] == [2] * 5
 
