@@ -19,6 +19,7 @@ _LINES = [
     "Zanzibarite, said the naïve quokka of New York City.",
 ]
 TEXT = [f"{a}\n{b}" for a, b in zip(_LINES, _LINES[2:] + _LINES[:2], strict=True)]
+RECORDS = [{"id": f"post {i}", "title": f"Ёжик {i}", "text": text} for i, text in enumerate(TEXT)]
 _ITEMS = ["tea", "whole milk", "jam", "C++", 17, 42, "x", "y"]
 BASKETS = [[_ITEMS[(i * step) % 8] for step in (1, 3, 6)] + ["bread"] for i in range(1, 7)]
 OBSERVED = [(_ITEMS[i], f"label {i % 3}", i + 1) for i in range(6)]
@@ -49,24 +50,37 @@ CASES = {
     "custom-tokenizer": (TEXT, {"tokenizer": letters_only}),
     "token-lists": ([[*text.split(), 17] for text in TEXT], {}),
     "no-vectors": (TEXT, {}),
+    # Since version 2.
+    "words-counted": (TEXT, {"tokenizer": "words", "repeats": "count"}),
+    "selected": (TEXT, {"exclude": ["The", "tea"], "max_words": 9}),
+    "exact-items": (BASKETS, {"context": "basket", "items": "exact"}),
+    "index": (RECORDS, {}),
 }
 FIRST = 4
 """A saved model holds this many of its case's documents."""
+QUERY = "drinking queens"
+SIMPLEMMA = "2.0.0"
+"""The version that the releases so far lemmatised with. Others give other words."""
+
+
+def maker(source):
+    return nearsay.index if source is RECORDS else nearsay.train
 
 
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder, facts = Path(name), {}
         for case, (source, settings) in CASES.items():
-            model = nearsay.train(source[:FIRST], dim=16, min_count=2, **settings)
+            model = maker(source)(source[:FIRST], dim=16, min_count=2, **settings)
             model.save(folder / case, vectors=case != "no-vectors")
-            whole = nearsay.train(source, dim=16, min_count=2, **settings)
+            whole = maker(source)(source, dim=16, min_count=2, **settings)
             facts[case] = {
                 "fingerprint": model.fingerprint,
                 "keys": list(model.vectors),
-                "first vector": model.vectors.vectors[0].tolist(),
                 "fingerprint of all": whole.fingerprint,
             }
+            if source is RECORDS:
+                facts[case] |= {"ids": model.ids, "best": model.search(QUERY, 1)[0][0]}
         (folder / "facts.json").write_text(json.dumps(facts))
         version = json.loads((folder / "spectral" / "manifest.json").read_text())["version"]
         shutil.make_archive(FOLDER / f"version-{version}", "xztar", folder)

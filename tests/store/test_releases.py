@@ -2,30 +2,51 @@
 
 import json
 import tarfile
+from importlib.metadata import version
 
 import numpy as np
 import pytest
 from helpers import same
-from releases import CASES, FIRST, FOLDER
+from releases import CASES, FIRST, FOLDER, QUERY, SIMPLEMMA, maker
 
 import nearsay
 from nearsay.store.manifest import read_manifest
+from nearsay.store.upgrade import VERSION
 
 
-@pytest.fixture(scope="module", params=sorted(FOLDER.glob("*.tar.xz")), ids=lambda path: path.name)
-def release(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(request.param) as archive:
-        archive.extractall(folder, filter="data")
+def facts_in(path):
+    with tarfile.open(path) as archive:
+        return json.load(archive.extractfile("./facts.json"))
+
+
+FACTS = {path.name.removesuffix(".tar.xz"): facts_in(path) for path in sorted(FOLDER.glob("*.tar.xz"))}
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("releases")
+    for name in FACTS:
+        with tarfile.open(FOLDER / f"{name}.tar.xz") as archive:
+            archive.extractall(folder / name, filter="data")
     return folder
 
 
-@pytest.fixture(params=CASES)
-def case(request, release):
-    source, settings = CASES[request.param]
+@pytest.fixture(params=FACTS)
+def release(request, unpacked):
+    return unpacked / request.param
+
+
+@pytest.fixture(params=[f"{release}/{case}" for release, cases in FACTS.items() for case in cases])
+def case(request, unpacked):
+    path = unpacked / request.param
+    source, settings = CASES[path.name]
     own = {name: value for name, value in settings.items() if callable(value)}
-    facts = json.loads((release / "facts.json").read_text())[request.param]
-    return release / request.param, source, own, facts
+    return path, source, own, FACTS[path.parent.name][path.name]
+
+
+def test_every_version_has_its_models():
+    assert list(FACTS) == [f"version-{number + 1}" for number in range(VERSION)]
+    assert set(FACTS[f"version-{VERSION}"]) == set(CASES)
 
 
 def files_of(folder):
@@ -46,10 +67,14 @@ def test_it_opens_whole_and_nothing_is_written(case, cli):
     assert files_of(path) == before
 
 
-def test_it_updates_forgets_and_merges_exactly(case, tmp_path):
+def test_it_updates_forgets_and_merges_exactly(case, tmp_path, monkeypatch):
     path, source, own, facts = case
-    model, afresh = nearsay.load(path, **own), nearsay.train(source, like=path, **own)
-    later = nearsay.Model(like=model)
+    if path.name == "lemmas" and version("simplemma") != SIMPLEMMA:
+        pytest.skip(f"needs simplemma {SIMPLEMMA}")
+    if icu := read_manifest(path).tools.get("ICU"):  # Any version splits the text's one such word alike.
+        monkeypatch.setattr("nearsay.text.stream.icu_version", lambda: icu)
+    model, afresh = nearsay.load(path, **own), maker(source)(source, like=path, **own)
+    later = type(model)(like=model)
     later.update(source[FIRST:])
     assert (model + later).fingerprint == afresh.fingerprint == facts["fingerprint of all"]
     model.update(source[FIRST:])
@@ -57,7 +82,24 @@ def test_it_updates_forgets_and_merges_exactly(case, tmp_path):
     model = nearsay.load(tmp_path / "m", **own)
     same(model, afresh)
     model.forget(source[:2])
-    assert model.fingerprint == nearsay.train(source[2:], like=model).fingerprint
+    assert model.fingerprint == maker(source)(source[2:], like=model).fingerprint
+
+
+@pytest.mark.parametrize("name", [name for name in FACTS if "index" in FACTS[name]])
+def test_an_index_is_searched_as_it_was_saved(unpacked, name):
+    index, facts = nearsay.load(unpacked / name / "index"), FACTS[name]["index"]
+    assert index.ids == facts["ids"]
+    [hit] = index.hits(QUERY, 1)
+    assert (hit.id, hit.title) == (facts["best"], facts["best"].replace("post", "Ёжик"))
+    index.forget_ids(hit.id)
+    assert hit.id not in dict(index.search(QUERY))
+
+
+def test_the_format_page_names_every_field_and_array(unpacked):
+    page = (FOLDER.parents[2] / "docs" / "format.md").read_text("utf-8")
+    manifest = json.loads((unpacked / f"version-{VERSION}" / "index" / "manifest.json").read_text())
+    names = [*manifest, *manifest["arrays"], *manifest["summary"], *manifest["arrays"]["words"]]
+    assert not [name for name in names if f"`{name}`" not in page]
 
 
 def test_saving_it_again_keeps_its_vectors(release, tmp_path):
