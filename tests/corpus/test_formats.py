@@ -115,6 +115,12 @@ def test_zstd_and_other_encodings(tmp_path, expected):
     assert fingerprint(tmp_path / "a.txt.zst", encoding="utf-16-le") == expected
 
 
+def test_a_codec_that_misnames_itself_still_gives_the_line(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"one\nC:\\users")
+    with pytest.raises(nearsay.InputError, match="line 2, is not unicode_escape"):
+        nearsay.train(tmp_path / "a.txt", encoding="unicode_escape")
+
+
 def test_a_byte_order_mark_overrules_the_option(tmp_path, expected):
     (tmp_path / "a.txt").write_bytes(FILES["windows.txt"])
     assert fingerprint(tmp_path / "a.txt", encoding="cp1252") == expected

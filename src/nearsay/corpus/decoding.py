@@ -51,7 +51,9 @@ def utf8_chunks(
                 line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == 10))
                 yield chunk
         except UnicodeDecodeError as error:
-            before = error.object[: error.start].decode(error.encoding, "ignore")
+            # Only the error knows the byte order, but other codecs give it names that are no codec's.
+            codec = error.encoding if error.encoding.startswith("utf-") else encoding
+            before = error.object[: error.start].decode(codec, "ignore")
             if "\0" in before:
                 raise _binary(name, line + before.count("\n", 0, before.index("\0"))) from None
             line += before.count("\n") or before.count("\r")
