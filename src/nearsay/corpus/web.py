@@ -3,9 +3,10 @@
 import io
 import re
 import string
-from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
+
+from nearsay import __version__
 
 # A download may take any time, so long as it moves.
 CONNECT_SECONDS = 30
@@ -40,7 +41,7 @@ def prepared(location: str) -> tuple[str, dict[str, Any]]:
 
     session = {
         "timeout": aiohttp.ClientTimeout(None, sock_connect=CONNECT_SECONDS, sock_read=SILENT_SECONDS),
-        "headers": {"User-Agent": f"nearsay/{version('nearsay')}"},
+        "headers": {"User-Agent": f"nearsay/{__version__}"},
         "trust_env": True,
         "requote_redirect_url": False,
     }
