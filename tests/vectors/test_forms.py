@@ -78,6 +78,13 @@ def test_letters_have_no_accents_or_blocks_and_ids_have_none():
     assert found == ["kalte", "\u1100\u1161\u11bb", "", "", "", "", "", "it's"]
 
 
+def test_one_han_character_is_a_stem():
+    stems = [chr(0x5000 + i) for i in range(20)]
+    pairs, [rule] = affixes.rule_pairs(affixes.letters_of(stems + [stem + "子" for stem in stems]))
+    assert not rule.is_prefix
+    assert abs(pairs.first - pairs.second).tolist() == [20] * 20
+
+
 def test_real_forms_are_told_from_accidents(vectors):
     def share(pairs):
         first, second = np.array([[vectors.get_index(word) for word in pair] for pair in pairs]).T

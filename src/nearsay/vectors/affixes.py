@@ -22,6 +22,7 @@ HEADS = 4
 """A word is paired with this many of the others on its stem: the bare stem, then the most frequent."""
 
 _ACCENT = re.compile("[\u0300-\u036f]")
+_HAN = re.compile("[\u3400-\u9fff]")
 _ID = re.compile(rf"\0[^\0\d{RESERVED}]*+[^\0]++")
 _BASE = np.uint64(0x9E3779B97F4A7C15)
 
@@ -47,9 +48,13 @@ class Pairs(NamedTuple):
 
 
 def letters_of(words: Iterable[object]) -> list[str]:
-    """Each word with its syllable blocks taken apart and its accents off. An id, or a word with a digit, has none."""
+    """Each word with its syllable blocks taken apart and its accents off. An id, or a word with a digit, has none.
+
+    A Han character says as much as a stem, so it stands for that many letters.
+    """
     text = "".join(["\0" + word if isinstance(word, str) and "\0" not in word else "\0" for word in words])
-    return _ACCENT.sub("", unicodedata.normalize("NFD", _ID.sub("\0", text))).split("\0")[1:]
+    letters = _ACCENT.sub("", unicodedata.normalize("NFD", _ID.sub("\0", text)))
+    return _HAN.sub(r"\g<0>" * SHORTEST_STEM, letters).split("\0")[1:]
 
 
 def rule_pairs(spellings: list[str], mapper: Mapper = map) -> tuple[Pairs, list[Rule]]:
