@@ -96,7 +96,7 @@ def crowded(tmp_path_factory):
     rng, path = np.random.default_rng(0), tmp_path_factory.mktemp("plot") / "crowded.html"
     vectors = nearsay.Vectors([f"{'w' * (i % 7)}{i}x" for i in range(5000)], rng.normal(size=(5000, 8)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(plot, "lay_out", lambda *_: layout.Layout(rng.random((5000, 2)), np.zeros(5000)))
+        patch.setattr(plot, "lay_out", lambda *_: layout.Placement(rng.random((5000, 2)), np.zeros(5000)))
         nearsay.plot(vectors, path, top=5000)
     return path
 

@@ -146,7 +146,7 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @cache
 def _announce() -> None:
-    log.info("Compiling kernels for this CPU. Later runs skip this.")
+    log.info("Compiling this command's kernels for this CPU, once.")
 
 
 @cache

@@ -350,7 +350,8 @@ class Model:
         }
 
     def __repr__(self) -> str:
-        return f"<nearsay.Model: {', '.join(f'{name} {value}' for name, value in self._facts().items())}>"
+        facts = ", ".join(f"{name} {value}" for name, value in self._facts().items())
+        return f"<nearsay.{type(self).__name__}: {facts}>"
 
     def _repr_html_(self) -> str:
         frequent = self.part.words.take(self._state.shown_rows(self.workspace())[:12]).to_bytes().tobytes()
@@ -358,7 +359,7 @@ class Model:
         rows = "".join(
             f"<tr><th>{name}</th><td>{html.escape(value)}</td></tr>" for name, value in facts.items()
         )
-        return f"<table><caption>nearsay.Model</caption>{rows}</table>"
+        return f"<table><caption>nearsay.{type(self).__name__}</caption>{rows}</table>"
 
 
 def _pattern(like: Model | PathLike | None) -> tuple[dict[str, Any], Tokenizer | None, tools.Tools]:

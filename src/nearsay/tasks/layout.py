@@ -18,14 +18,14 @@ _PERSONAL_SPACE = 0.85
 _NUDGES = 60
 
 
-class Layout(NamedTuple):
+class Placement(NamedTuple):
     """Each vector's ``places`` from 0 to 1, and its region. Regions are numbered as they first occur."""
 
     places: Array
     regions: Array
 
 
-def lay_out(matrix: Array, work: Workspace) -> Layout:
+def lay_out(matrix: Array, work: Workspace) -> Placement:
     if len(matrix) < 3 or matrix.shape[1] < 2:
         raise InputError("A map needs at least three words and two dimensions.")
     manifold, cluster = require("sklearn.manifold", "plot"), require("sklearn.cluster", "plot")
@@ -41,7 +41,7 @@ def lay_out(matrix: Array, work: Workspace) -> Layout:
     # t-SNE leaves wide gaps that mean little. Mixing in the ranks closes them.
     ranks = places.argsort(axis=0).argsort(axis=0)
     places = (1 - _RANK_SHARE) * _to_square(places) + _RANK_SHARE * _to_square(ranks)
-    return Layout(_to_square(_spread(places)), firsts.argsort().argsort()[labels])
+    return Placement(_to_square(_spread(places)), firsts.argsort().argsort()[labels])
 
 
 def _to_square(places: Array) -> Array:

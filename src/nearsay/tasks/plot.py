@@ -12,9 +12,9 @@ import numpy as np
 from nearsay.base.errors import InputError, check_range
 from nearsay.base.extras import require
 from nearsay.base.keys import Key
+from nearsay.base.listing import listed
 from nearsay.base.output import PathLike, check_output, printable, replacing
 from nearsay.tasks.layout import lay_out
-from nearsay.tasks.listing import listed
 from nearsay.text.stopwords import WITH_CONTRACTIONS
 from nearsay.vectors.keyed import Vectors
 

@@ -16,13 +16,13 @@ from scipy.linalg import lapack
 from nearsay.base.arrays import Array, offsets_of, spans_by_cost
 from nearsay.base.errors import InputError, NearsayWarning, SettingError, UnknownWordError, check_range
 from nearsay.base.keys import Key, integer_of, keys_of, spell
+from nearsay.base.listing import listed
 from nearsay.base.locks import cached_property
 from nearsay.base.workspace import Workspace, one_blas_thread
 from nearsay.methods.contexts import Basket
 from nearsay.methods.spectral import Spectral
 from nearsay.model.model import Model
 from nearsay.model.state import State
-from nearsay.tasks.listing import listed
 from nearsay.text.vocabulary import Vocabulary
 from nearsay.vectors.ranking import best
 

@@ -15,10 +15,10 @@ import numpy as np
 from nearsay.base.arrays import Array, offsets_of, spans_by_cost
 from nearsay.base.errors import NearsayWarning, check_choice, check_range
 from nearsay.base.keys import Key
+from nearsay.base.listing import listed
 from nearsay.methods.spectral import Spectral
 from nearsay.model.live import StateVectors
 from nearsay.model.model import Model
-from nearsay.tasks.listing import listed
 from nearsay.tasks.review import KINDS, Pair
 from nearsay.tasks.sources import length_of, size_of, vectors_of
 from nearsay.text.settings import word_list

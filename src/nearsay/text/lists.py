@@ -8,11 +8,10 @@ import numpy as np
 
 from nearsay.base.errors import NearsayWarning
 from nearsay.base.keys import RESERVED
+from nearsay.base.listing import listed
 from nearsay.text.settings import TextSettings
 from nearsay.text.stopwords import ENGLISH
 from nearsay.text.vocabulary import Vocabulary
-
-_SHOWN = 5
 
 
 def stop_list(entries: tuple[str, ...], settings: TextSettings) -> tuple[str, ...]:
@@ -33,9 +32,7 @@ def warn_of_unmatched(name: str, entries: tuple[str, ...], settings: TextSetting
         return
     find = _unmatched_phrases if name == "phrases" else _unmatched_words
     if unmatched := find(entries, settings, seen):
-        shown = ", ".join(f'"{entry}"' for entry in unmatched[:_SHOWN])
-        more = f" and {len(unmatched) - _SHOWN:,} more" if len(unmatched) > _SHOWN else ""
-        message = f"Entries of {name} match nothing in the text: {shown}{more}."
+        message = f"Entries of {name} match nothing in the text: {listed(unmatched)}."
         warnings.warn(message, NearsayWarning, stacklevel=2)
 
 

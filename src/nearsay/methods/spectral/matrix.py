@@ -41,7 +41,7 @@ CORE_SHARE, SMALLEST_CORE = 0.2, 8000
 """All but the last product use only the most frequent words, which settle the directions."""
 
 
-class Block(NamedTuple):
+class Tile(NamedTuple):
     """One plane of M. Its transpose is a plane of the tally too, so all products go by rows."""
 
     plane: int
@@ -53,18 +53,18 @@ class Block(NamedTuple):
 class Panels(NamedTuple):
     """A matrix with a row for each column of M. It is too large to hold, so it is made in pieces.
 
-    ``fill(block, start, panel)`` writes a block's rows, from column ``start``, times their scales.
+    ``fill(tile, start, panel)`` writes a tile's rows, from column ``start``, times their scales.
     """
 
     width: int
-    fill: Callable[[Block, int, Array], None]
+    fill: Callable[[Tile, int, Array], None]
 
 
 @dataclass(frozen=True)
 class Matrix:
     """M, or the corner of it that holds the most frequent words. ``counts`` are its rows', with repeats damped."""
 
-    blocks: list[Block]
+    tiles: list[Tile]
     counts: Array
     row_scales: Array
     column_keys: Array
@@ -74,9 +74,9 @@ class Matrix:
     def sketch(self, width: int, seed: int) -> Array:
         """Random Indexing of M's rows, which costs a fraction of a product with dense noise."""
         out = aligned_zeros((len(self.row_scales), width), np.float32)
-        for block in self.blocks:
-            places = random.index_vectors(self.column_keys + np.uint64(block.plane), seed, width, NONZEROS)
-            sketch(block.roots, places, block.column_scales, out, self.work)
+        for tile in self.tiles:
+            places = random.index_vectors(self.column_keys + np.uint64(tile.plane), seed, width, NONZEROS)
+            sketch(tile.roots, places, tile.column_scales, out, self.work)
         out *= self.row_scales[:, None]
         return out
 
@@ -84,9 +84,9 @@ class Matrix:
         out = aligned_zeros((len(self.row_scales), right.width), np.float32)
         panel = new_panel(len(self.column_keys))
         for start in range(0, right.width, PANEL):
-            for block in self.blocks:
-                right.fill(block, start, panel)
-                multiply(block.roots, panel, self.row_scales, out, self.work, start)
+            for tile in self.tiles:
+                right.fill(tile, start, panel)
+                multiply(tile.roots, panel, self.row_scales, out, self.work, start)
             self.work.progress(self.stage, start + PANEL, right.width)
         return out
 
@@ -95,14 +95,14 @@ class Matrix:
         for start, panel in panels.items():
             pack(left, start, self.row_scales, panel, self.work)
 
-        def fill(block: Block, start: int, out: Array) -> None:
-            multiply(block.transposed, panels[start], block.column_scales**2, out, self.work)
+        def fill(tile: Tile, start: int, out: Array) -> None:
+            multiply(tile.transposed, panels[start], tile.column_scales**2, out, self.work)
 
         return Panels(left.shape[1], fill)
 
     def heavy_cells(self, floors: Array, sift: Callable[[Cells], Cells]) -> Cells:
         """The counts of a word with a more frequent one that reach ``floors[word]``, sifted in whole rows."""
-        near, floors = self.blocks[0].roots, np.sqrt(np.maximum(floors, 1), dtype=np.float32)
+        near, floors = self.tiles[0].roots, np.sqrt(np.maximum(floors, 1), dtype=np.float32)
 
         def some(strip: Strip) -> Cells:
             roots = heavy_cells(strip, near.column_mask, floors)
@@ -141,15 +141,13 @@ def weighed(
     column_scales = ((uses + COLUMN_SMOOTHING) ** -COLUMN_POWER).astype(np.float32)
 
     def corner(rows: int, columns: int, cells: Callable[[int], Sparse], stage: str) -> Matrix:
-        blocks = [
-            Block(
+        tiles = [
+            Tile(
                 plane, cells(plane).top(rows), roots.core(mirror).top(columns), gain * column_scales[:columns]
             )
             for plane, mirror, gain in gains
         ]
-        return Matrix(
-            blocks, roots.counts[:rows], row_scales[:rows], part.words.hashes[:columns], stage, work
-        )
+        return Matrix(tiles, roots.counts[:rows], row_scales[:rows], part.words.hashes[:columns], stage, work)
 
     whole = corner(size, len(uses), roots.whole, "Sharpening")
     return corner(core, core_columns, roots.core, "Projecting"), whole
