@@ -4,4 +4,3 @@ import lazy_loader
 
 # The names in __init__.pyi are imported on first use, so --help and queries do not wait for Numba.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = "0.2.0"

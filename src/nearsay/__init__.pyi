@@ -10,6 +10,7 @@ from .base.errors import NearsayWarning as NearsayWarning
 from .base.errors import SettingError as SettingError
 from .base.errors import StoreError as StoreError
 from .base.errors import UnknownWordError as UnknownWordError
+from .base.version import __version__ as __version__
 from .evaluate.analogies import evaluate_analogies as evaluate_analogies
 from .evaluate.choices import evaluate_choices as evaluate_choices
 from .evaluate.pairs import evaluate_pairs as evaluate_pairs
@@ -31,5 +32,3 @@ from .tasks.review import write_synonyms as write_synonyms
 from .tasks.runs import write_run as write_run
 from .tasks.synonyms import synonyms as synonyms
 from .vectors.keyed import Vectors as Vectors
-
-__version__: str

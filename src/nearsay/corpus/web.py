@@ -6,7 +6,7 @@ import string
 from typing import Any
 from urllib.parse import quote
 
-from nearsay import __version__
+from nearsay.base.version import __version__
 
 # A download may take any time, so long as it moves.
 CONNECT_SECONDS = 30

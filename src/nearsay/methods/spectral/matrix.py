@@ -81,6 +81,7 @@ class Matrix:
         return out
 
     def multiply(self, right: Panels) -> Array:
+        self.work.tidy(4 * len(self.row_scales) * right.width)
         out = aligned_zeros((len(self.row_scales), right.width), np.float32)
         panel = new_panel(len(self.column_keys))
         for start in range(0, right.width, PANEL):
