@@ -53,7 +53,7 @@ def test_the_scales_and_the_core():
     words = [f"w{i}" for i in range(50_000)]
     model = nearsay.train([words, words[:100]], min_count=1, repeats="count", window=1)
     core, whole = matrix.weighed(model.part, 50_000, model.settings.method.planes, 64, 0, Workspace(1))
-    assert len(core.row_scales) == len(core.column_keys) == 10_000
+    assert len(core.row_scales) == len(core.column_keys) == 12_298
     np.testing.assert_allclose(whole.row_scales, (model.part.counts + 100) ** -0.42, rtol=1e-5)
     np.testing.assert_allclose(whole.tiles[0].column_scales, (model.part.counts + 10) ** -0.26, rtol=1e-5)
 

@@ -37,8 +37,8 @@ ROW_POWER, ROW_SMOOTHING = 0.42, 100
 COLUMN_POWER, COLUMN_SMOOTHING = 0.26, 10
 NEIGHBOUR_WEIGHT = 0.5
 """Of the planes for the words just before and after, which carry grammar, beside the window's 1."""
-CORE_SHARE, SMALLEST_CORE = 0.2, 8000
-"""All but the last product use only the most frequent words, which settle the directions."""
+CORE_SCALE, SMALLEST_CORE = 55, 8000
+"""The most frequent words settle the directions: so many times the root of the number of words."""
 
 
 class Tile(NamedTuple):
@@ -125,7 +125,7 @@ def weighed(
         limits = [Limits(len(uses), len(uses)), Limits(size, size)]
     else:
         uses, gains = part.counts[:size], _gains(planes)
-        core = core_columns = min(max(int(size * CORE_SHARE), SMALLEST_CORE, 4 * width), size)
+        core = core_columns = min(max(int(CORE_SCALE * size**0.5), SMALLEST_CORE, 4 * width), size)
         limits = [Limits(core, size)] * len(planes)
     if len(uses) >= MAX_COLUMNS:
         raise SettingError(
