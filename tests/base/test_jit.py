@@ -40,6 +40,13 @@ def test_a_damaged_cache_is_made_again(run, tmp_path):
     assert "Compiling" not in run()
 
 
+@pytest.mark.parametrize("name", sorted(jit.SHORTCUTS))
+def test_cached_kernels_run_without_any_one_shortcut(run, name):
+    preamble = f"from nearsay.base import jit; jit.SHORTCUTS.remove({name!r})"
+    assert "Compiling" in run(preamble)
+    assert "Compiling" not in run(preamble)
+
+
 def doubled(number):
     return 2 * number
 

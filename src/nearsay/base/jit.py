@@ -97,7 +97,9 @@ class Kernel:
         cached.drop_if_damaged()
         if not cached.files():
             _announce()
-        if "lazy_loading" in SHORTCUTS:
+        if (
+            "lazy_loading" in SHORTCUTS and "_nrt" in options
+        ):  # Code that counts references needs the imports.
             _load_lazily(dispatcher)
         self._cached = cached
         return dispatcher

@@ -14,9 +14,9 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from nearsay.base.version import __version__
 from nearsay.base.errors import NearsayError
 from nearsay.base.output import printable
+from nearsay.base.version import __version__
 from nearsay.cli.display import say
 
 COMMANDS = {
