@@ -7,13 +7,13 @@ from types import SimpleNamespace
 import numpy as np
 import planted
 import pytest
-from scipy.linalg import polar
+from scipy.linalg import fractional_matrix_power, polar
 
 import nearsay
 from nearsay.base.arrays import unit
 from nearsay.base.workspace import Workspace
 from nearsay.methods import random
-from nearsay.methods.spectral import frame, pulls
+from nearsay.methods.spectral import companions, frame, relatives
 from nearsay.methods.spectral.matrix import weighed
 from nearsay.methods.spectral.product import Cells
 from nearsay.vectors.forms import Forms
@@ -45,7 +45,7 @@ def cosines(old, new):
 def test_companions_equal_their_plain_statement():
     model = nearsay.train(places(3000), dim=8, repeats="count")
     size, planes, work = len(model.vectors), model.settings.method.planes, Workspace(2)
-    links = pulls.companions(weighed(model.part, size, planes, 64, 0, work)[1], planes[0])
+    links = companions.companions(weighed(model.part, size, planes, 64, 0, work)[1], planes[0])
     found = np.zeros((size, size))
     found[links.rows, links.columns] = links.values
 
@@ -69,52 +69,112 @@ def test_a_companion_makes_up_some_share_of_the_contexts():
         counts=np.array([1e9, 2000, 1000, 1000]),
         heavy_cells=lambda floors, sift: sift(met.take(met.values >= floors[met.rows])),
     )
-    assert pulls.companions(matrix, nearsay.Model().settings.method.planes[0]).rows.tolist() == [2]
+    assert companions.companions(matrix, nearsay.Model().settings.method.planes[0]).rows.tolist() == [2]
 
 
 def test_a_city_takes_the_weak_directions_of_its_state():
     vectors = unit(np.random.default_rng(0).normal(size=(3, 192))).astype(np.float32)
     expected = vectors.copy()
     expected[2, 64:] += 0.3 * unit(vectors[0, 64:])
-    pulls.pull_to_companions(vectors, 192, Cells(np.array([2]), np.array([0]), np.array([0.3])), Workspace(1))
-    np.testing.assert_allclose(vectors, unit(expected), atol=0.001)
+    companions.pull_to_companions(
+        vectors, 192, Cells(np.array([2]), np.array([0]), np.array([0.3])), Workspace(1)
+    )
+    np.testing.assert_allclose(vectors, expected, atol=0.001)
 
 
-def test_companions_bring_a_city_to_its_state_unless_it_is_a_common_noun(monkeypatch):
-    plain = nearsay.train(places(3000), dim=24)
-    found = nearsay.Vectors(plain.vectors, plain.vectors.vectors)
-    monkeypatch.setattr(pulls, "COMPANION_PULL", 0)
-    without = plain.read_out(seed=1).read_out(seed=0).vectors
-    closer = np.vecdot(found[CITIES], found[STATES * 2]) - np.vecdot(without[CITIES], without[STATES * 2])
-    assert np.median(closer) > 0.05
+def test_companions_bring_a_city_to_its_state_unless_it_has_common_forms(monkeypatch):
+    texts = list(places(3000))
 
-    links = Cells(np.array([1, 2, 3]), np.zeros(3, int), np.full(3, 0.3))
-    forms = pulls.Relatives(np.array([1, 2]), np.array([4, 5]), np.zeros(2, int), np.ones(2), 1)
-    weakened = pulls.for_names(links, forms, np.array([900, 500, 500, 500, 400, 5]))
-    assert weakened.values == pytest.approx([0.04, 0.3, 0.3], abs=0.005)
+    def closeness():
+        vectors = nearsay.train(texts, dim=24).vectors
+        return np.vecdot(vectors[CITIES], vectors[STATES * 2])
+
+    pulled = closeness()
+    monkeypatch.setattr(relatives, "as_names", lambda _, counts: np.zeros(len(counts)))
+    assert np.median(pulled - closeness()) > 0.05
 
 
-def test_forms_equal_their_plain_statement():
+def test_a_name_has_no_common_forms():
+    forms = relatives.Relatives(np.array([1, 2]), np.array([4, 5]), None, np.ones(2), None, None)
+    names = relatives.as_names(forms, np.array([900, 500, 500, 500, 400, 40]))
+    assert names[1:4] == pytest.approx([0.025, 0.5, 1], abs=0.001)
+
+
+def random_forms(rng, size, count):
+    """Pairs under three rules, whose second words are longer, shorter and as long."""
+    (first, second), rule = rng.integers(size, size=(2, count)), rng.integers(3, size=count)
+    return relatives.Relatives(
+        np.append(first, second),
+        np.append(second, first),
+        np.append(rule, rule + 3),
+        *np.tile(rng.random((2, count)), 2),
+        np.array([1, -1, 0, -1, 1, 0]),
+    )
+
+
+@pytest.mark.parametrize(("rank", "crowding"), [(100, 3**0.4), (600, 1)])
+def test_forms_equal_their_plain_statement(rank, crowding):
     rng = np.random.default_rng(0)
     vectors, counts = unit(rng.normal(size=(40, 128))).astype(np.float32), 10 ** rng.uniform(1, 4, 40)
-    first, second, rule, chance = *rng.integers(40, size=(2, 60)), rng.integers(3, size=60), rng.random(60)
-    words, others = np.append(first, second), np.append(second, first)
-    found = pulls.Relatives(words, others, np.append(rule, rule + 3), np.tile(chance, 2), 3)
-    offsets = [
-        (own := chance * (rule == r)) @ (vectors[first] - vectors[second]) / (own.sum() + 2) for r in range(3)
-    ]
-    offsets, expected = np.vstack([offsets, np.negative(offsets)]), vectors.astype(float)
+    found, expected = random_forms(rng, 40, 60), vectors.astype(float)
+    names = relatives.as_names(found, counts)
+    offsets = np.array(
+        [
+            (own := found.weights * (found.changes == change))
+            @ (vectors[found.words] - vectors[found.others])
+            / (own.sum() + 2)
+            for change in range(6)
+        ]
+    )
     for word in range(40):
-        own = words == word
-        weights = found.chances[own] * np.log1p(counts[others[own]]) / 4
-        need, gain = (
-            0.35 + 0.65 * 1500 / (counts[word] + 1500),
-            1 + 1.7 / (1 + (found.chances[own].sum() / 3.5) ** 2),
-        )
-        targets = need * vectors[others[own]] + gain * need**0.5 * offsets[found.changes[own]]
-        expected[word] += 1.4 * weights @ targets / (weights.sum() + 3)
-    pulls.pull_to_forms(vectors, found, counts, Workspace(2))
+        _, others, changes, weights, cosines = (each[found.words == word] for each in found[:5])
+        shares = weights * (np.log1p(counts[others]) / 4) ** 1.3
+        pulls = (1 + 0.42 * found.growths[changes]) * np.exp(-np.maximum(names[word], names[others]))
+        gain = 1 + 3.2 / (1 + (weights.sum() / 4.5) ** 2)
+        targets = crowding * pulls[:, None] * vectors[others] + gain * offsets[changes]
+        expected[word] += 0.89 * shares * (1 - cosines) ** 0.9 @ targets / (shares.sum() + 1.15)
+    relatives.pull_to_forms(vectors, rank, found, counts, Workspace(2))
     np.testing.assert_allclose(vectors, unit(expected), atol=0.002)
+
+
+def test_relatives_are_the_likely_pairs_and_know_the_longer_form(model):
+    plain = model.read_out(ngrams=False).vectors
+    words = plain.index_to_key
+    found, forms = (
+        relatives.relatives(plain.vectors, words, Workspace(2)),
+        Forms(words, plain.vectors.__getitem__),
+    )
+    weights = forms.chances**5 * np.minimum(forms.cosines / 0.08, 1)
+    np.testing.assert_allclose(found.weights, np.tile(weights[weights > 0.05], 2), rtol=1e-5)
+    np.testing.assert_allclose(
+        found.cosines, np.vecdot(plain.vectors[found.words], plain.vectors[found.others]), atol=1e-5
+    )
+    sizes = np.array(list(map(len, words)))
+    np.testing.assert_array_equal(
+        found.growths[found.changes], np.sign(sizes[found.others] - sizes[found.words])
+    )
+
+
+@pytest.mark.parametrize(("count", "step"), [(0, 1), (3000, 1), (20_000, 2)])
+def test_less_grammar_equals_its_plain_statement(count, step):
+    rng = np.random.default_rng(0)
+    vectors = unit(rng.normal(size=(500, 24)) / np.arange(1, 25) ** 2).astype(np.float32)
+    found = random_forms(rng, 500, count)
+    differences = (vectors[found.words] - vectors[found.others])[:count:step, :20]
+    scatter = differences.T * found.weights[:count:step] @ differences + 2 * np.eye(20)
+    np.testing.assert_allclose(
+        relatives.less_grammar(vectors, 20, found, Workspace(2)),
+        fractional_matrix_power(scatter, -0.15),
+        atol=1e-4,
+    )
+
+
+def test_the_read_out_shrinks_the_difference_between_forms(model, monkeypatch):
+    monkeypatch.setattr(relatives, "FORM_PULL", 0)
+    evened, plain = (model.read_out(seed=1, ngrams=each).vectors for each in (True, False))
+    plurals = [noun + "ek" for noun in NOUNS]
+    after, before = (np.linalg.norm(np.mean(each[plurals] - each[NOUNS], axis=0)) for each in (evened, plain))
+    assert after < 0.9 * before
 
 
 def test_forms_mend_analogies_and_leave_lookalikes_apart(model):
@@ -125,10 +185,8 @@ def test_forms_mend_analogies_and_leave_lookalikes_apart(model):
     lists = [[twins.get(word, word) for word in text.replace(".", "").split()] for text in planted.text(4000)]
     twinned = nearsay.train(lists, dim=48)
     plain = twinned.read_out(ngrams=False).vectors
-    forms = pulls.relatives(
-        plain.vectors, plain.index_to_key, twinned.part.counts[: len(plain)], Workspace(1)
-    )
-    chances = defaultdict(float, zip(zip(forms.words, forms.others, strict=True), forms.chances, strict=True))
+    forms = relatives.relatives(plain.vectors, plain.index_to_key, Workspace(1))
+    chances = defaultdict(float, zip(zip(forms.words, forms.others, strict=True), forms.weights, strict=True))
 
     def mean_chance(ending):
         pairs = [(noun, noun + ending) for noun in NOUNS[150:]]
@@ -141,14 +199,14 @@ def test_forms_mend_analogies_and_leave_lookalikes_apart(model):
 def test_a_regular_form_with_a_far_vector_pulls_little():
     rng = np.random.default_rng(0)
     stems = unit(rng.normal(size=(300, 400)))
-    closeness = np.where(np.arange(300) < 10, 0.08, 0.7)[:, None]
+    closeness = np.where(np.arange(300) < 3, 0.03, 0.7)[:, None]
     noise = rng.normal(size=(300, 400))
     noise = unit(noise - np.vecdot(noise, stems)[:, None] * stems)
     vectors = np.vstack([stems, closeness * stems + np.sqrt(1 - closeness**2) * noise]).astype(np.float32)
-    found = pulls.relatives(vectors, NOUNS + [noun + "s" for noun in NOUNS], np.full(600, 20.0), Workspace(1))
-    chances = np.bincount(found.words, found.chances, 600)
-    assert chances[:10] == pytest.approx(0.08 / 0.42, abs=0.01)
-    assert chances[10:300].min() > 0.95
+    found = relatives.relatives(vectors, NOUNS + [noun + "s" for noun in NOUNS], Workspace(1))
+    weights = np.bincount(found.words, found.weights, 600)
+    assert np.all((weights[:3] > 0.1) & (weights[:3] < 0.3))
+    assert weights[3:300].min() > 0.95**5
 
 
 def test_a_rule_with_few_pairs_is_doubted():
@@ -169,7 +227,10 @@ def test_ids_are_left_alone(spell):
 
 def test_the_frame_changes_no_cosine_and_ignores_the_old_axes():
     rng = np.random.default_rng(0)
-    vectors, turn = rng.normal(size=(3000, 20)).astype(np.float32), np.linalg.qr(rng.normal(size=(20, 20)))[0]
+    vectors, turn = (
+        unit(rng.normal(size=(3000, 20))).astype(np.float32),
+        np.linalg.qr(rng.normal(size=(20, 20)))[0],
+    )
     hashes, shares = rng.integers(2**63, size=3000), 0.1 / np.arange(1, 3001)
     for dim in (20, 50):
         one, other = (

@@ -6,7 +6,7 @@ from helpers import TOPIC_OF, documents, unit
 
 import nearsay
 from nearsay.base.workspace import Workspace
-from nearsay.methods.spectral import matrix, product, pulls
+from nearsay.methods.spectral import companions, matrix, product
 from nearsay.methods.spectral.read_out import singular_power
 from nearsay.methods.spectral.roots import Limits, Roots
 
@@ -63,7 +63,7 @@ def test_every_dimension_is_used(texts):
 
 
 def test_the_vectors_are_the_leading_singular_vectors(texts, monkeypatch):
-    monkeypatch.setattr(pulls, "COMPANION_PULL", 0)
+    monkeypatch.setattr(companions, "COMPANION_PULL", 0)
     model = nearsay.train(texts, dim=7, ngrams=False, repeats="count")
     frequency, window = model.part.counts[: len(model.vectors)], model.settings.method.planes[0]
     beside = 0.5 * np.sqrt(2 * sum(window.after))

@@ -9,7 +9,7 @@ from functools import reduce
 
 import numpy as np
 
-from nearsay.base.arrays import Array, spans
+from nearsay.base.arrays import Array, spans, unit
 from nearsay.base.workspace import Workspace
 from nearsay.methods import random
 from nearsay.methods.spectral.svd import chunks
@@ -36,13 +36,13 @@ def rotation(vectors: Array, hashes: Array, shares: Array, dim: int, seed: int, 
 
 
 def turned(vectors: Array, rotation: Array, work: Workspace) -> Array:
-    """The first columns of ``vectors`` times ``rotation``. If it fits, the result overwrites ``vectors``."""
+    """The first columns of ``vectors`` times ``rotation``, at length one. If it fits, it overwrites ``vectors``."""
     size, (rank, dim) = len(vectors), rotation.shape
     room = vectors.reshape(-1) if dim <= vectors.shape[1] else np.empty(size * dim, np.float32)
     out = room[: size * dim].reshape(size, dim)
     # Rows come back in order, and each lands on rows that have been read already.
     for span, rows in zip(
-        chunks(size), work.map(lambda span: vectors[span, :rank] @ rotation, chunks(size)), strict=True
+        chunks(size), work.map(lambda span: unit(vectors[span, :rank] @ rotation), chunks(size)), strict=True
     ):
         out[span] = rows
     return out

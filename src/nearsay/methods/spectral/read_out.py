@@ -12,14 +12,14 @@ import numpy as np
 from nearsay.base.arrays import Array, lengths, unit
 from nearsay.base.workspace import Workspace, one_blas_thread
 from nearsay.methods.planes import Plane
-from nearsay.methods.spectral import frame, pulls
+from nearsay.methods.spectral import companions, frame, relatives
 from nearsay.methods.spectral.matrix import weighed
 from nearsay.methods.spectral.product import PANEL
 from nearsay.methods.spectral.svd import Decomposition, chunks, padded_columns, randomised_svd
 from nearsay.tally.part import Part
 from nearsay.text.tokens import PARAGRAPH
 
-READ_OUT_VERSION = 2
+READ_OUT_VERSION = 3
 """Raise it when the same tally and settings come to give other vectors."""
 SPARE_COLUMNS = 16
 CENTRE_POWER = 0.7
@@ -35,26 +35,29 @@ def read_out(
     with one_blas_thread():
         core, whole = weighed(part, size, planes, width, _later_bytes(size, width, dim, ngrams, work), work)
         svd, counts = randomised_svd([core, whole], width, seed, work), whole.counts
-        links = pulls.companions(whole, planes[0]) if planes[0].within == PARAGRAPH else None
+        links = companions.companions(whole, planes[0]) if planes[0].within == PARAGRAPH else None
         del core, whole  # They hold most of the memory.
         transform = _leading(svd, dim, counts.sum() + part.counts[size:].sum())
         vectors, rank = _centred_units(svd.sample, transform, counts, work), transform.shape[1]
+        metric = np.eye(rank, dtype=np.float32)
         if ngrams:
-            relatives = pulls.relatives(vectors, part.words.to_list(size), counts, work)
-            pulls.pull_to_forms(vectors, relatives, counts, work)
-            links = links and pulls.for_names(links, relatives, counts)
+            forms = relatives.relatives(vectors, part.words.to_list(size), work)
+            metric = relatives.less_grammar(vectors, rank, forms, work)
+            relatives.pull_to_forms(vectors, rank, forms, counts, work)
+            if links:  # Only names need companions.
+                links.values[:] *= relatives.as_names(forms, counts)[links.rows]
         if links:
-            pulls.pull_to_companions(vectors, rank, links, work)
+            companions.pull_to_companions(vectors, rank, links, work)
         rotation = frame.rotation(
             vectors[:, :rank], part.words.hashes, counts / counts.sum(), dim, seed, work
         )
-        return frame.turned(vectors, rotation, work)
+        return frame.turned(vectors, metric @ rotation, work)
 
 
 def _later_bytes(size: int, width: int, dim: int, ngrams: bool, work: Workspace) -> int:
     """The memory for the steps after the SVD: the vectors, the pulls, and square matrices on each thread."""
     vectors = 4 * size * (width if dim <= width else width + dim)
-    pulled = size * (pulls.FORM_BYTES if ngrams else 2 * PANEL + 100)
+    pulled = size * (relatives.FORM_BYTES if ngrams else 2 * PANEL + 100)
     return vectors + pulled + 8 * width * (width + dim) * (4 + min(4 * work.threads, -(-size // 2048)))
 
 
