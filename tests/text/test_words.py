@@ -99,6 +99,22 @@ def test_a_token_past_the_limit_is_refused():
         nearsay.train(["some words " + "x" * 70_000])
 
 
+@pytest.mark.parametrize(("base", "context"), [("a", "window"), ("東", "window"), ("a", "basket")])
+def test_a_pile_of_marks_is_refused_without_being_sorted(base, context, monkeypatch):
+    """Normalising a million marks would take ten minutes."""
+    vectors, pile = nearsay.train(["a 東"], min_count=1, dim=2).vectors, base + "\u0301\u0323" * 17_000
+    sizes, normalize = [0], unicodedata.normalize
+    monkeypatch.setattr(
+        unicodedata, "normalize", lambda form, text: sizes.append(len(text)) or normalize(form, text)
+    )
+    with pytest.raises(nearsay.InputError, match="limit of 65,536 bytes"):
+        nearsay.train([["b", pile] if context == "basket" else pile], context=context)
+    with pytest.raises(KeyError) as error:
+        vectors.most_similar(pile)
+    assert len(str(error.value)) < 500
+    assert max(sizes) < 1000
+
+
 def test_text_without_spaces_is_refused_until_told_how():
     text = ["今天天气很好我们去公园散步。明天可能会下雨所以要带伞。"] * 9
     with pytest.raises(nearsay.InputError, match="--tokenizer terms"):

@@ -12,6 +12,7 @@ RESERVED = "\uffff"
 """Unicode keeps this code point for a program's own use. It starts integers and document labels."""
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,4299}")  # Python converts no longer ones.
+_PILE = re.compile(r"(?<![^\w\s])[^\w\s]{32768}")
 
 
 def spell(key: object) -> str:
@@ -27,9 +28,14 @@ def integer_of(word: str) -> int | None:
     return int(word) if _INTEGER.fullmatch(word) else None
 
 
+def composed(text: str) -> str:
+    """Text in NFC form, unless it piles up more marks than a token may hold: sorting those takes quadratic time."""
+    return text if len(text) > 32768 and _PILE.search(text) else unicodedata.normalize("NFC", text)
+
+
 def as_text(spelling: str) -> str:
     """A spelling without what a reader cannot see: an integer's mark, the normal form and the kind of space."""
-    return unicodedata.normalize("NFC", spelling.replace(RESERVED, "").replace("\xa0", " "))
+    return composed(spelling.replace(RESERVED, "").replace("\xa0", " "))
 
 
 def keys_of(spellings: bytes) -> list[Key]:

@@ -1,15 +1,14 @@
 """How a model turns text into words. Light to import, because queries use it too."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from nearsay.base.errors import InputError, SettingError, check_choice
 from nearsay.base.extras import require
+from nearsay.base.keys import composed
 from nearsay.base.output import table_row
 
 TOKENIZERS = ("terms", "words", "spaces", "characters")
@@ -17,7 +16,6 @@ TOKENIZERS = ("terms", "words", "spaces", "characters")
 DEFAULT_TOKENIZER = TOKENIZERS[0]
 
 _WHOLE_TEXT = re.compile("[^\0\ud800-\udfff]+")
-_composed = partial(unicodedata.normalize, "NFC")
 
 
 @dataclass(frozen=True)
@@ -59,11 +57,11 @@ class TextSettings:
 
     def finish(self, words: list[str]) -> list[str]:
         """The last step for words whose characters are folded: compose, lower, lemmatise."""
-        words = list(map(_composed, words))
+        words = list(map(composed, words))
         if self.lowercase:
             words = [word.lower() for word in words]
             if self.tokenizer == "terms":  # Unicode lowers the Turkish İ to an i with a second dot.
-                words = [_composed(_composed(word).replace("i\u0307", "i")) for word in words]
+                words = [composed(composed(word).replace("i\u0307", "i")) for word in words]
         if self.lemmatize is None:
             return words
         lemmatize = require("simplemma", "lemmas").lemmatize

@@ -1,7 +1,6 @@
 """Scripts that put no spaces between words: ``terms`` splits them by dictionary, ``words`` refuses them."""
 
 import re
-import unicodedata
 from functools import cache
 from typing import Any
 
@@ -11,6 +10,7 @@ from numba import uint64
 from nearsay.base.arrays import Array
 from nearsay.base.errors import InputError
 from nearsay.base.jit import inline, kernel
+from nearsay.base.keys import composed
 from nearsay.corpus.block import Block
 from nearsay.text.characters import UNSPACED, UNSPACED_SCRIPTS, Alphabet, alphabet, kind_at
 from nearsay.text.tokens import NOTHING, Spans, Tokens
@@ -35,7 +35,7 @@ def icu_version() -> str:
 def split_runs(runs: list[str]) -> str:
     """The words of each run with a zero character after each, and a line feed for a word after each run."""
     # Folding takes apart the vowel AM of Thai and Lao, which the dictionaries have in one piece.
-    text = "".join([unicodedata.normalize("NFC", run) + "\n" for run in runs])
+    text = "".join([composed(run) + "\n" for run in runs])
     text = text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
     return "\0".join(_word_breaker()(text, "und")) + "\0"
 

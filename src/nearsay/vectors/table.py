@@ -108,7 +108,7 @@ class Absence:
         origin = self.origin
         if not isinstance(word, str | int):
             return f"{word!r} is not in the vocabulary."
-        shown = f'"{word}"' if isinstance(word, str) else word
+        shown = f'"{word[:100]}"' if isinstance(word, str) else word
         normal = origin.text.normalize(word) if origin and isinstance(word, str) else word
         if origin and not origin.excluded().isdisjoint((word, normal)):
             return f"{shown} is left out by --exclude."
