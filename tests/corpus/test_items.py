@@ -150,6 +150,16 @@ def test_an_observation_that_loses_a_side_cannot_shift_the_others(nothing):
         fingerprint([("a", "b"), ("c", nothing), ("d", "e"), (nothing, "f")], "observations")
 
 
+@pytest.mark.parametrize(
+    ("context", "options"), [("basket", {"basket": "context", "field": "item"}), ("observations", {})]
+)
+def test_a_skipped_row_is_named(tmp_path, context, options):
+    (path := tmp_path / "rows.csv").write_text("item,context\ntea,1\njam,1\n,2\ntea,2\n")
+    assert f"(record 3 of {path})" in str(
+        nearsay.train(path, context=context, min_count=1, **options).last_read
+    )
+
+
 def test_a_long_cell_is_judged_at_once():
     assert is_number(" 1 200 ")
     assert not is_number("1" + " " * 1_000_000 + "x")

@@ -22,7 +22,7 @@ def pairs(rows: Iterable[Row], name: str, summary: Summary) -> Iterator[tuple[st
     for number, (basket, item) in enumerate(rows, 1):
         basket, item = _cell(basket), _cell(item)
         if basket is None or item is None:
-            summary.skip("rows with no basket or no item", name)
+            summary.skip("rows with no basket or no item", f"record {number} of {name}")
             continue
         try:
             yield str(basket), spell(item)

@@ -173,10 +173,10 @@ class ObservationIntake(Intake):
 
 
 def _observed(rows: Iterable[Row], source: Input) -> Iterator[list[Any]]:
-    for row in rows:
+    for number, row in enumerate(rows, 1):
         values = [value.strip() if isinstance(value, str) else value for value in row]
         if any(is_missing(value) or value == "" for value in values[:2]):
-            source.summary.skip("rows with no item or no context", source.name)
+            source.summary.skip("rows with no item or no context", f"record {number} of {source.name}")
         else:
             yield values
 
