@@ -145,6 +145,15 @@ def test_a_newer_format_is_refused(saved):
         nearsay.load(saved)
 
 
+def test_an_index_whose_vectors_do_not_fit_its_settings_can_be_refreshed(tmp_path, texts, cli):
+    nearsay.index(texts[:20], dim=8, min_count=1).save(path := tmp_path / "index")
+    settings = json.loads((path / "manifest.json").read_text())["read_out_settings"]
+    rewrite_manifest(path, read_out_settings=settings | {"min_count": 4})
+    assert "nearsay refresh" in cli("search", path, texts[0], fails=True)
+    cli("refresh", path)
+    assert nearsay.load(path).search(texts[0])
+
+
 def test_a_manifest_cannot_point_outside_the_model(saved):
     rewrite_manifest(saved, data="../elsewhere")
     with pytest.raises(nearsay.StoreError, match="damaged"):

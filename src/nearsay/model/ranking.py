@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from nearsay.base.arrays import Array, lengths, spans_by_cost, unit
+from nearsay.base.errors import StoreError
 from nearsay.base.workspace import Workspace
 from nearsay.methods.index import Indexing, label_rows
 from nearsay.model.state import State
@@ -77,7 +78,9 @@ class Ranker:
         relative = sizes * (len(sizes) / max(self.part.tokens, 1))
         self.halfway = (SATURATION * (1 - LENGTH_SHARE + LENGTH_SHARE * relative)).astype(np.float32)
         self.table_rows = np.full(self.words, -1)
-        self.table_rows[state.shown_rows(work)] = np.arange(len(self.table.keys))
+        if len(shown := state.shown_rows(work)) != len(self.table.keys):
+            raise StoreError("The index's saved vectors do not fit its settings. Run: nearsay refresh")
+        self.table_rows[shown] = np.arange(len(shown))
         saved = state.saved_arrays
         self.prepared = Prepared(**saved) if saved else self._prepare(state.hidden_rows(work), work)
         codes = self.prepared.codes.reshape(-1, padded_width(method.dim))
