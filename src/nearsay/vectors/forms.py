@@ -122,6 +122,8 @@ class Forms:
 
     def odds(self, one: str, other: str, cosine: float | None = None) -> float:
         """The odds that two spellings are forms of one word, given the cosine of their vectors if they have them."""
+        if one[:SHORTEST_STEM] != other[:SHORTEST_STEM] and one[-SHORTEST_STEM:] != other[-SHORTEST_STEM:]:
+            return 0.0  # As for most pairs, which spares trying each split.
         best = 0.0
         for is_prefix, stem, affix in _splits(one):
             if other.endswith(stem) if is_prefix else other.startswith(stem):
