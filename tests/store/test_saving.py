@@ -154,6 +154,17 @@ def test_an_index_whose_vectors_do_not_fit_its_settings_can_be_refreshed(tmp_pat
     assert nearsay.load(path).search(texts[0])
 
 
+def test_a_manifest_that_calls_for_half_an_index_is_refused(tmp_path, texts, cli):
+    nearsay.index(texts[:20], dim=8).save(index := tmp_path / "index")
+    nearsay.train(texts[:20], dim=8, context="document").save(model := tmp_path / "model")
+    arrays = json.loads((index / "manifest.json").read_text())["arrays"]
+    settings = json.loads((model / "manifest.json").read_text())["tally_settings"]
+    rewrite_manifest(index, arrays={name: each for name, each in arrays.items() if name != "stems"})
+    rewrite_manifest(model, tally_settings=settings | {"method": "index"})
+    for path in (index, model):
+        assert "damaged" in cli("search", path, "a query", fails=True)
+
+
 def test_a_manifest_cannot_point_outside_the_model(saved):
     rewrite_manifest(saved, data="../elsewhere")
     with pytest.raises(nearsay.StoreError, match="damaged"):

@@ -127,7 +127,12 @@ def test_pointing_at_a_label_shows_its_own_neighbours(visit, topics, model):
     assert len(labels) > 100
     for i, label in enumerate(labels[::6]):
         view.page.mouse.move((label[1] + 5, label[3] - 5)[i % 2], middle(label)[1])
-        assert view.card() == [label[0], *(word for word, _ in model.vectors.most_similar(label[0], topn=8))]
+        word, *near = view.card()
+        assert word == label[0]
+        # By their cosines, since rounding decides the order of two that tie.
+        assert [model.vectors.similarity(word, other) for other in near] == pytest.approx(
+            [cosine for _, cosine in model.vectors.most_similar(word, topn=8)], abs=1e-6
+        )
 
 
 @pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])

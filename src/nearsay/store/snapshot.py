@@ -51,9 +51,8 @@ class Snapshot:
         self._text: TextSettings = settings_of(TextSettings)
         self._selection: Selection = settings_of(Selection)
         self._arrays = {}
-        optional = (VECTOR_ARRAYS if self.has_vectors else {}) | (
-            INDEX_ARRAYS if "stems" in manifest.arrays else {}
-        )
+        is_prepared = self.has_vectors and manifest.settings["method"] == "index"
+        optional = (VECTOR_ARRAYS if self.has_vectors else {}) | (INDEX_ARRAYS if is_prepared else {})
         for name, dtype in (TALLY_ARRAYS | optional).items():
             entry = manifest.arrays[name]
             with (self.path / manifest.data / f"{name}.npy").open("rb") as file:
@@ -63,6 +62,10 @@ class Snapshot:
             array = whole[_NPY_HEADER:].view(dtype)
             shape = (manifest.summary.words, manifest.settings["dim"]) if name == "vectors" else (-1,)
             self._arrays[name] = array.reshape(shape), whole, entry.checksum
+        if unused := manifest.arrays.keys() - self._arrays.keys():
+            raise damaged(
+                self.path, f"{MANIFEST} lists {min(unused)!r:.60}, which such a model does not have"
+            )
         self.nbytes = sum(len(whole) for _, whole, _ in self._arrays.values())
 
     def array(self, name: str, keep: bool = True) -> Array:
