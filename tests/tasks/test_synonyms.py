@@ -54,7 +54,7 @@ def test_the_score_equals_its_maths(planted, monkeypatch):
     for pair in nearsay.synonyms(planted)[::40]:
         density = np.mean([cosine for word in pair[:2] for _, cosine in vectors.most_similar(word)])
         together = nearsay.cooccurrence(planted, *pair[:2]).value
-        expected = 11 * (pair.cosine - density) + np.log(pair.counts).mean() - 1.6 * np.log(1 + together)
+        expected = 13 * (pair.cosine - density) + np.log(pair.counts).mean() - 1.45 * np.log(1 + together)
         assert pair.score == pytest.approx(expected, abs=1e-3)
 
 

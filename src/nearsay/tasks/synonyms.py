@@ -28,9 +28,9 @@ from nearsay.vectors.forms import are_forms
 from nearsay.vectors.keyed import Vectors
 from nearsay.vectors.table import Table
 
-# Tuned against WordNet, on the first and the second 100 MB of Wikipedia.
+# Tuned against WordNet, on the first three 100 MB parts of Wikipedia.
 _DENSITY_OF = 10  # Neighbours.
-_MARGIN_WEIGHT, _MEETING_WEIGHT = 11, 1.6
+_MARGIN_WEIGHT, _MEETING_WEIGHT = 13, 1.45
 _MARGIN_WEIGHT_ALONE, _AMPLE_COUNT = 3, 170  # For vectors that come with no counts of pairs.
 _SPARE = 10  # Neighbours past ``topn``, since a word's own forms take the first places.
 _SPARE_FOR_A_SEED = 30
