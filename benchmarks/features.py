@@ -3,6 +3,7 @@
 import json
 import sys
 import tempfile
+import time
 from xml.sax.saxutils import escape
 
 import numpy as np
@@ -39,31 +40,26 @@ def first_run(bench):
         row(method, first, second, first - second)
 
 
+def medians_in_turn(function, cases):
+    """The median figures of each case, over three rounds, so that a slow minute weighs on all of them."""
+    return np.median([[function(case) for case in cases] for _ in range(3)], axis=0).tolist()
+
+
 def shortcuts(bench):
     """What each undocumented part of Numba saves: ``train`` with each left out in turn."""
     code = "import sys; from nearsay.base import jit; jit.SHORTCUTS.discard(sys.argv.pop(1)); import nearsay.__main__"
     medium = bench.made("medium.txt", lambda: [bench.corpus(LARGE).read_text()[:10_000_000]])
-    header("left out", "first run on 100 KB, s", "100 KB, s", "10 MB, s")
-    for name in ("nothing", *sorted(jit.SHORTCUTS)):
+    runs = ((bench.corpus("small"), 1), (bench.corpus("small"), 3), (medium, 1))
+
+    def times(name):
+        command = (sys.executable, "-c", code, name, "train", "-o", bench.work / "timed.nearsay", "--force")
         with tempfile.TemporaryDirectory() as cache:
-            command = (
-                sys.executable,
-                "-c",
-                code,
-                name,
-                "train",
-                "-o",
-                bench.work / "timed.nearsay",
-                "--force",
-            )
-            runs = ((bench.corpus("small"), 1), (bench.corpus("small"), 3), (medium, 1))
-            row(
-                name,
-                *(
-                    measure(*command, text, repeat=times, NUMBA_CACHE_DIR=cache)["seconds"]
-                    for text, times in runs
-                ),
-            )
+            return [measure(*command, text, repeat=n, NUMBA_CACHE_DIR=cache)["seconds"] for text, n in runs]
+
+    names = ("nothing", *sorted(jit.SHORTCUTS))
+    header("left out", "first run on 100 KB, s", "100 KB, s", "10 MB, s")
+    for name, figures in zip(names, medians_in_turn(times, names), strict=True):
+        row(name, *figures)
 
 
 def commands(bench):
@@ -154,17 +150,17 @@ def shapes(bench):
     }
     header("shape", "million tokens", "seconds", "time for each token")
     len(nearsay.train(bench.corpus("small")).vectors)
-    plain = None
-    for name, source in sources.items():
-        sizes = []
 
-        def train(source=source, sizes=sizes):
-            model = nearsay.train(source() if callable(source) else source)
-            sizes.append((model.tokens, len(model.vectors)))
+    def train(source):
+        start = time.perf_counter()
+        model = nearsay.train(source() if callable(source) else source)
+        len(model.vectors)
+        return model.tokens / 1e6, time.perf_counter() - start
 
-        taken = seconds(train)
-        plain = plain or taken / sizes[0][0]
-        row(name, sizes[0][0] / 1e6, taken, f"{taken / sizes[0][0] / plain:.2f}x")
+    figures = medians_in_turn(train, sources.values())
+    plain = figures[0][1] / figures[0][0]
+    for name, (tokens, taken) in zip(sources, figures, strict=True):
+        row(name, tokens, taken, f"{taken / tokens / plain:.2f}x")
 
 
 def versus(name, ours, theirs, repeat=1):
