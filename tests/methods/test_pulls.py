@@ -203,9 +203,10 @@ def test_a_regular_form_with_a_far_vector_pulls_little():
     noise = rng.normal(size=(300, 400))
     noise = unit(noise - np.vecdot(noise, stems)[:, None] * stems)
     vectors = np.vstack([stems, closeness * stems + np.sqrt(1 - closeness**2) * noise]).astype(np.float32)
-    found = relatives.relatives(vectors, NOUNS + [noun + "s" for noun in NOUNS], Workspace(1))
+    words = NOUNS + [noun + "s" for noun in NOUNS]
+    found, forms = relatives.relatives(vectors, words, Workspace(1)), Forms(words, vectors.__getitem__)
     weights = np.bincount(found.words, found.weights, 600)
-    assert np.all((weights[:3] > 0.1) & (weights[:3] < 0.3))
+    assert weights[:3] == pytest.approx(forms.chances.min() ** 5 * 0.03 / 0.08, abs=0.001)
     assert weights[3:300].min() > 0.95**5
 
 
