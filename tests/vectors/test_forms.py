@@ -8,8 +8,8 @@ import pytest
 
 import nearsay
 from nearsay.text.settings import TextSettings
-from nearsay.vectors import affixes
-from nearsay.vectors.forms import are_forms
+from nearsay.vectors import affixes, spelling
+from nearsay.vectors.forms import are_forms, forms_of
 from nearsay.vectors.table import Origin, Table
 
 RNG = np.random.default_rng(0)
@@ -101,6 +101,23 @@ def test_an_unseen_form_is_its_stem_plus_the_offset(vectors, word, offset):
     guess, truth = vectors.guess(word), MEANINGS[STEMS[0]] + offset
     assert guess.grounds == [STEMS[0]]
     assert guess.vector @ truth / np.linalg.norm(truth) > 0.97
+
+
+@pytest.mark.parametrize(
+    ("endings", "real", "is_guessed"), [("s", 100, True), ("scefhjnpqtvwxyz", 40, False)]
+)
+def test_among_many_rules_one_that_is_often_an_accident_is_no_ground(endings, real, is_guessed):
+    rng = np.random.default_rng(1)
+    vectors = make(
+        MEANINGS
+        | {stem + ending: MEANINGS[stem] + PLURAL for ending in endings for stem in STEMS[1:]}
+        | {"re" + stem: MEANINGS[stem] + NOT for stem in STEMS[1:real]}
+        | {"re" + stem: rng.normal(size=64) for stem in STEMS[real:]}
+    )
+    [relative] = forms_of(vectors.table).relatives("re" + STEMS[0])
+    assert 0.8 < relative.chance < 0.98
+    assert bool(spelling.guess(vectors.table, "re" + STEMS[0])) == is_guessed
+    assert vectors.guess(STEMS[0] + "s").grounds == [STEMS[0]]
 
 
 @pytest.mark.parametrize(

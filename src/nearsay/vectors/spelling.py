@@ -13,7 +13,8 @@ from nearsay.vectors.forms import Forms, are_forms, forms_of
 from nearsay.vectors.table import Table
 
 # Checked by hiding words of English Wikipedia and of German novels, and comparing each guess with the truth.
-LEAST_CHANCE = 0.8
+LEAST_CHANCE, LEAST_CHANCE_AMONG_FEW = 0.98, 0.8
+"""Among many rules some fit any word by accident, as *pantry* fits *pants*, so each must be surer."""
 SHORTEST_PART, FEW_RULES = 4, 50
 SHORTEST_FOR_SLIP = {"swap": 5, "double": 5, "gap": 7, "wrong": 8}
 """In a shorter word, such a difference more often makes another word, as *pantry* is to *pastry*."""
@@ -48,7 +49,8 @@ def _from_accents(table: Table, forms: Forms, spelling: str) -> Guess | None:
 
 def _from_forms(table: Table, forms: Forms, spelling: str) -> Guess | None:
     """The sum of its likely relatives, each moved by the offset of its rule."""
-    relatives = sorted(each for each in forms.relatives(spelling) if each.chance >= LEAST_CHANCE)
+    least = LEAST_CHANCE if len(forms.rules) > FEW_RULES else LEAST_CHANCE_AMONG_FEW
+    relatives = sorted(each for each in forms.relatives(spelling) if each.chance >= least)
     if not relatives:
         return None
     vector = np.zeros(table.matrix.shape[1], np.float32)
